@@ -1,0 +1,1 @@
+"""Everything a network learns from, turned into arrays."""
