@@ -1,0 +1,72 @@
+"""The examples of every step, decided by seed and step alone, and made many steps at a time."""
+
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from nnplay import plan
+from nnplay.data import examples
+from nnplay.data.distort import augment
+from nnplay.network import dropout_positions, head_of, layers_of
+from nnplay.spec import Spec
+
+BLOCK_BYTES = 3_000_000
+MAX_BLOCK_STEPS = 512
+SHUFFLED_AT_ONCE = 4096  # a tiny data set shuffles many epochs in one call
+ORDER, DROPOUT, AUGMENTATION = range(1, 4)  # separate streams of random numbers
+
+
+class Block(NamedTuple):
+    """Consecutive steps. Every array starts with the axes (step, example)."""
+
+    x: np.ndarray
+    y: np.ndarray
+    masks: list[np.ndarray]
+
+
+class Batches:
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.x, self.labels = examples.training(spec)
+        self.size = plan.batch_size(spec)
+        self.dropped_widths = [layers_of(spec)[at].units for at in dropout_positions(spec)]
+        example_bytes = self.x[0].nbytes * (8 if spec.augment else 1) + 4 * sum(self.dropped_widths)
+        self.block_steps = int(
+            np.clip(BLOCK_BYTES // (self.size * example_bytes), 1, MAX_BLOCK_STEPS)
+        )
+
+    def _random(self, stream: int, number: int) -> np.random.Generator:
+        # On the plane the seed only picks the weights, so that many seeds can share their batches.
+        seed = self.spec.data_seed if self.spec.kind == "xor" else self.spec.seed
+        return np.random.default_rng([seed, stream, number])
+
+    def _rows(self, first_step: int) -> np.ndarray:
+        count = len(self.x)
+        epochs = max(1, SHUFFLED_AT_ONCE // count)
+        used = plan.steps_per_epoch(self.spec) * self.size
+        number, skipped = divmod(first_step * self.size, epochs * used)
+        end = skipped + self.block_steps * self.size
+        in_order = np.tile(np.arange(count), (epochs, 1))
+        shuffles = [
+            self._random(ORDER, number + later).permuted(in_order, axis=1)[:, :used]
+            for later in range(-(-end // (epochs * used)))
+        ]
+        return np.concatenate(shuffles, axis=None)[skipped:end]
+
+    def block(self, number: int) -> Block:
+        spec, shape = self.spec, (self.block_steps, self.size)
+        rows = self._rows(number * self.block_steps)
+        x = self.x.take(rows, axis=0)
+        if spec.augment:
+            x = augment(x, self._random(AUGMENTATION, number))
+        x = examples.shuffled(spec, x).reshape(*shape, prod(x.shape[1:]))
+        y = head_of(spec).targets(self.labels[rows], spec.smoothing).reshape(*shape, -1)
+        random = self._random(DROPOUT, number)
+        # Survivors are scaled up, so that nothing has to change when dropout is switched off.
+        masks = [
+            (random.random((*shape, width), np.float32) >= spec.dropout)
+            / np.float32(1 - spec.dropout)
+            for width in self.dropped_widths
+        ]
+        return Block(x, y, masks)

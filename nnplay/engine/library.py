@@ -1,0 +1,52 @@
+"""TensorFlow, imported quietly and set up in the same way everywhere."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from loky import cpu_count
+
+# The number of threads decides the order of float sums, so every process uses the same.
+THREADS = min(cpu_count(), 4)
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# Without AVX-512, TensorFlow leaves oneDNN off, though it more than doubles convolution speed.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")
+
+
+@contextmanager
+def _native_notices_muted() -> Iterator[None]:
+    """TensorFlow's C++ prints some notices before it reads the log level."""
+    standard_error = os.dup(2)
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)
+
+
+@contextmanager
+def _keras_postponed() -> Iterator[None]:
+    """TensorFlow preloads Keras if it can: two fifths of its import time, unused in training."""
+    preloaded = "keras.src.optimizers"
+    blocked = sys.modules.setdefault(preloaded, None) is None  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if blocked:
+            del sys.modules[preloaded]
+
+
+with _native_notices_muted(), _keras_postponed():
+    import tensorflow as tf
+
+tf.get_logger().setLevel("ERROR")
+with suppress(RuntimeError):  # too late if this process has used TensorFlow already
+    tf.config.threading.set_intra_op_parallelism_threads(THREADS)
+    tf.config.threading.set_inter_op_parallelism_threads(1)
+
+__all__ = ["tf"]

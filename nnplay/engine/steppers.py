@@ -1,0 +1,126 @@
+"""Two ways to take the same training steps: by hand in NumPy, and in TensorFlow."""
+
+from typing import Protocol
+
+import numpy as np
+
+from nnplay import plan, scratch
+from nnplay.data.examples import pixel_scale
+from nnplay.engine import graph
+from nnplay.engine.batches import Block
+from nnplay.engine.library import tf
+from nnplay.layers import Weights
+from nnplay.network import dropout_positions, head_of, layers_of
+from nnplay.scratch.optimisers import MEMORIES, update
+from nnplay.spec import Spec
+
+# For each array of weights: itself, then the optimiser's memory of it.
+State = list[list[np.ndarray]]
+
+
+def fresh_state(spec: Spec, weights: Weights) -> State:
+    return [
+        [own, *(np.zeros_like(own) for _ in range(MEMORIES[spec.optimiser]))] for own in weights
+    ]
+
+
+class Stepper(Protocol):
+    def train(
+        self, block: Block, rates: np.ndarray, span: range, totals: np.ndarray, compiled: bool
+    ) -> np.ndarray:
+        """Take these steps of the block.
+
+        On digits, each adds its cost, accuracy and kernels' squared gradients to `totals`.
+        """
+
+    def weights(self) -> Weights:
+        """A copy."""
+
+    def state(self) -> State:
+        """A copy."""
+
+
+class ByHand:
+    def __init__(self, spec: Spec, state: State) -> None:
+        self.spec, self.slots = spec, state
+
+    def train(
+        self, block: Block, rates: np.ndarray, span: range, totals: np.ndarray, compiled: bool
+    ) -> np.ndarray:
+        spec, weights = self.spec, [own[0] for own in self.slots]
+        layers, head, dropped = layers_of(spec), head_of(spec), dropout_positions(spec)
+        scale, shift = map(np.float32, pixel_scale(spec))
+        for step in span:
+            x, y = block.x[step] * scale + shift, block.y[step]
+            masks = {at: mask[step] for at, mask in zip(dropped, block.masks, strict=True)}
+
+            traces = scratch.forward(layers, weights, x, masks)
+            z = traces[-1].a
+            gradients = scratch.backward(layers, weights, traces, head.blame(z, y), masks).weights
+
+            if spec.kind != "xor":
+                right = np.count_nonzero(z.argmax(axis=1) == y.argmax(axis=1)) / len(y)
+                squares = [np.vdot(gradient, gradient) for gradient in gradients[::2]]
+                totals = totals + np.array([head.cost(z, y), right, *squares], np.float32)
+            if spec.l1 or spec.l2:
+                for kernel, gradient in zip(weights[::2], gradients[::2], strict=True):
+                    gradient += spec.l1 * np.sign(kernel) + 2 * spec.l2 * kernel
+            for (weight, *memory), gradient in zip(self.slots, gradients, strict=True):
+                update(
+                    spec.optimiser, weight, gradient, memory, rates[step], spec.beta1, spec.beta2
+                )
+        return totals
+
+    def weights(self) -> Weights:
+        return [own[0].copy() for own in self.slots]
+
+    def state(self) -> State:
+        return [[array.copy() for array in own] for own in self.slots]
+
+
+def structure_of(spec: Spec) -> graph.Structure:
+    return graph.Structure(
+        tuple(
+            graph.Operation(layer.kind, layer.activation, layer.stride, layer.padding)
+            for layer in layers_of(spec)
+        ),
+        head_of(spec),
+        spec.optimiser,
+        plan.batch_size(spec),
+        tuple(dropout_positions(spec)),
+        penalised=bool(spec.l1 or spec.l2),
+        digits=spec.kind != "xor",
+    )
+
+
+class InTensorFlow:
+    def __init__(self, spec: Spec, state: State, structure: graph.Structure | None = None) -> None:
+        self.structure = structure or structure_of(spec)
+        self.slots = [[graph.variable(array) for array in own] for own in state]
+        numbers = graph.Numbers(*pixel_scale(spec), spec.beta1, spec.beta2, spec.l1, spec.l2)
+        self.numbers = tf.constant(list(numbers), tf.float32)
+        self.block: Block | None = None
+
+    def train(
+        self, block: Block, rates: np.ndarray, span: range, totals: np.ndarray, compiled: bool
+    ) -> np.ndarray:
+        if block is not self.block:
+            self.block, self.tensors = block, tf.nest.map_structure(tf.constant, block)
+        return graph.training_loop(self.structure, compiled)(
+            self.slots,
+            *self.tensors,
+            tf.constant(rates),
+            tf.constant([span.start, span.stop]),
+            self.numbers,
+            tf.constant(totals),
+        ).numpy()
+
+    def weights(self) -> Weights:
+        return [own[0].numpy() for own in self.slots]
+
+    def state(self) -> State:
+        return [[variable.numpy() for variable in own] for own in self.slots]
+
+
+def stepper_for(spec: Spec, state: State) -> Stepper:
+    return ByHand(spec, state) if spec.by_hand else InTensorFlow(spec, state)

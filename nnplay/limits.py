@@ -1,0 +1,84 @@
+"""What one run may ask of the server, and how long it is likely to take."""
+
+import time
+from functools import cache
+from itertools import pairwise
+from math import prod
+
+import numpy as np
+
+from nnplay import plan
+from nnplay.errors import InputError
+from nnplay.network import layers_of, parameter_count
+from nnplay.spec import MAX_STEPS, Spec
+
+MAX_PARAMETERS = 5_000_000
+MAX_BATCH_ACTIVATIONS = 12_000_000
+MAX_STEP_MULTIPLICATIONS = 3_000_000_000
+MAX_RUN_MULTIPLICATIONS = 20_000_000_000_000
+
+
+def step_multiplications(spec: Spec) -> int:
+    """In the forward pass of one batch."""
+    return plan.batch_size(spec) * sum(layer.multiplications for layer in layers_of(spec))
+
+
+def _batch_activations(spec: Spec) -> int:
+    return plan.batch_size(spec) * sum(prod(layer.outputs) for layer in layers_of(spec))
+
+
+def check(spec: Spec) -> Spec:
+    """Refuse a spec whose settings are each fine, but impossible or too large together."""
+    steps, work = plan.total_steps(spec), step_multiplications(spec)
+    smaller_batch = "a smaller batch or fewer filters"
+    for amount, most, what, advice in (
+        (parameter_count(spec), MAX_PARAMETERS, "parameters", "fewer nodes, or pooling"),
+        (_batch_activations(spec), MAX_BATCH_ACTIVATIONS, "activations a batch", smaller_batch),
+        (work, MAX_STEP_MULTIPLICATIONS, "multiplications a batch", smaller_batch),
+        (steps, MAX_STEPS, "steps", "fewer epochs or a larger batch"),
+        (steps * work, MAX_RUN_MULTIPLICATIONS, "multiplications", "fewer epochs or nodes"),
+    ):
+        if amount > most:
+            raise InputError(
+                f"This run needs {amount:,} {what}, and the limit is {most:,}. Try {advice}."
+            )
+    _check_segments(spec)
+    return spec
+
+
+def _check_segments(spec: Spec) -> None:
+    layers = layers_of(spec)
+    for before, after in pairwise(plan.segments(spec)):
+        if not before.start <= after.start <= before.start + before.steps:
+            raise InputError(f"The change at step {after.start:,} lies outside the run.")
+        edit = after.edit
+        if edit and not (
+            spec.kind == "xor"
+            and 0 <= edit.layer < len(layers)
+            and -1 <= edit.source < layers[edit.layer].inputs[0]
+            and 0 <= edit.node < layers[edit.layer].units
+        ):
+            raise InputError("An edited weight is not one of this network's.")
+
+
+@cache
+def _seconds_per_multiplication() -> float:
+    """This machine's pace on one core."""
+    square = np.ones((256, 256), np.float32)
+    timings = []
+    for _ in range(5):
+        started = time.thread_time()
+        square @ square
+        timings.append(time.thread_time() - started)
+    return max(min(timings), 1e-4) / 256**3
+
+
+def estimated_seconds(spec: Spec) -> float:
+    """A rough figure for the last segment, which is all that is left to train after a change."""
+    # Fitted to the presets: besides its three passes, a step pays for every value that it
+    # stores or updates, and for each layer's bookkeeping.
+    work = 1.6 * step_multiplications(spec) + 50 * _batch_activations(spec)
+    work += 40 * parameter_count(spec) + 600_000 * len(layers_of(spec))
+    work += 1_200_000 * plan.batch_size(spec) * spec.augment
+    slowdown = 5 if spec.by_hand and spec.kind == "cnn" else 1
+    return plan.segments(spec)[-1].steps * work * slowdown * _seconds_per_multiplication()
