@@ -1,0 +1,1 @@
+"""Reading handwritten digits from a picture, in NumPy. Start with preparation.py."""
