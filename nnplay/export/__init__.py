@@ -1,0 +1,1 @@
+"""Taking a run home: as code, as a saved run, or as a spreadsheet."""
