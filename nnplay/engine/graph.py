@@ -24,6 +24,7 @@ class Operation(NamedTuple):
     activation: str
     stride: int
     padding: str
+    single_pixel: bool = False  # a 1×1 filter
 
 
 class Structure(NamedTuple):
@@ -57,13 +58,15 @@ def forward(
     remaining = iter(weights)
     if operations[0].kind == "conv":
         x = tf.reshape(x, [-1, 28, 28, 1])
-    for position, (kind, activation, stride, padding) in enumerate(operations):
+    for position, (kind, activation, stride, padding, single_pixel) in enumerate(operations):
         last_inputs = x
         if kind == "dense":
             kernel, bias = next(remaining), next(remaining)
             x = tf.matmul(x, kernel)
             x = _activate(activation, x + bias if bias.shape.rank > 1 else tf.nn.bias_add(x, bias))
         elif kind == "conv":
+            if single_pixel and stride > 1:  # oneDNN gets such a filter's gradient wrong
+                x, stride = x[:, ::stride, ::stride], 1
             x = tf.nn.conv2d(x, next(remaining), stride, padding.upper())
             pooling = operations[position + 1].kind
             # The largest sum gives the largest output, so pooling first saves three quarters.

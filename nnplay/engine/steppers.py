@@ -81,7 +81,9 @@ class ByHand:
 def structure_of(spec: Spec) -> graph.Structure:
     return graph.Structure(
         tuple(
-            graph.Operation(layer.kind, layer.activation, layer.stride, layer.padding)
+            graph.Operation(
+                layer.kind, layer.activation, layer.stride, layer.padding, layer.size == 1
+            )
             for layer in layers_of(spec)
         ),
         head_of(spec),
