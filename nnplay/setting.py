@@ -46,7 +46,7 @@ class Setting:
             wanted = f"a {'whole ' * (self.type is int)}number from {least:,} to {most:,}"
         if not allowed:
             raise InputError(f"{self.label} must be {wanted}, not “{str(value)[:40]}”.")
-        return self.type(value)
+        return self.type(value or self.type())  # -0.0 becomes 0.0, as NumPy wants of a spread
 
     def parse(self, text: str) -> Any:
         if self.count is None:
