@@ -8,7 +8,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from nnplay.data import examples, table_files, table_layout
+from nnplay.data import examples, table_cells, table_files, table_layout
 from nnplay.data.planar import FEATURES
 from nnplay.data.table import MAX_TABLE_BYTES, read_table
 from nnplay.errors import InputError
@@ -117,6 +117,16 @@ def test_what_the_csv_module_writes_is_read_back(seed):
     points = chosen(file.getvalue().encode(pick.choice(["utf-8", "utf-8-sig", "utf-16"]))).points
     assert points.xy.tolist() == [row[:2] for row in rows]
     assert [points.classes[at] for at in points.targets] == [row[2] for row in rows]
+
+
+def test_the_quick_reading_of_a_number_agrees_with_the_full_one():
+    pick, compared = random.Random(0), 0
+    for _ in range(10_000):
+        cell = "".join(pick.choices("0011223399.,-e", k=pick.randint(1, 8)))
+        if (value := table_cells.plain_number(cell)) is not None:
+            assert set(table_cells.number(cell).by_mark.values()) == {value}, cell
+            compared += 1
+    assert compared > 1000
 
 
 @pytest.mark.parametrize("gap", ["", "NA", "n/a", "NaN", "?", "-", "#DIV/0!", "inf", "-Infinity"])

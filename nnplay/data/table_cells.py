@@ -27,6 +27,9 @@ _WRITTEN_WITH = {
     mark: re.compile(rf"-?(?:\d*|[1-9]\d{{0,2}}(?:[{other}' ]\d{{3}})+)(?:[{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
+_PLAIN_NUMBER = re.compile(
+    r"-?(?![1-9]\d{0,2}[.,]\d{3}(?!\d))\d{1,20}([.,]\d{1,20})?([eE]-?\d\d?)?"
+)
 _CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
 
@@ -63,6 +66,13 @@ def is_gap(cell: Cell) -> bool:
 
 def is_word(cell: Cell) -> bool:
     return number(cell) is None and not is_gap(cell)
+
+
+def plain_number(cell: Cell) -> float | None:
+    """A quick way to what `number` says of the usual cell: no unit, grouping or ambiguity."""
+    if isinstance(cell, float):
+        return cell
+    return float(cell.replace(",", ".")) if _PLAIN_NUMBER.fullmatch(cell) else None
 
 
 def number(cell: Cell) -> Number | None:

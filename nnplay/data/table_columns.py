@@ -70,9 +70,16 @@ class Column:
 
     def numbers(self, table_marks: set[str], is_comma_separated: bool) -> np.ndarray:
         """NaN where one is missing."""
-        read = {cell: cells.number(cell) for cell in dict.fromkeys(self.content)}
-        marks = _decimal_marks(filter(None, read.values())) or table_marks
         values: dict[Cell, float] = {}
+        read: dict[Cell, Number | None] = {}
+        for cell in dict.fromkeys(self.content):
+            if not self.unit and (value := cells.plain_number(cell)) is not None:
+                values[cell] = value
+            else:
+                read[cell] = cells.number(cell)
+        plain = "".join(cell for cell in values if isinstance(cell, str))
+        marks = _decimal_marks(filter(None, read.values())) | {m for m in ".," if m in plain}
+        marks = marks or table_marks
         for cell, number in read.items():
             if number is None:
                 if not cells.is_gap(cell):
