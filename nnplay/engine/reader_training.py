@@ -1,6 +1,10 @@
 """Training the shipped handwriting reader. docs/reading.md explains the recipe."""
 
+import os
 from pathlib import Path
+
+# Read once, on import. TensorFlow leaves these faster kernels off on processors without AVX-512.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 import keras
 import numpy as np
@@ -11,7 +15,7 @@ from nnplay.layers import Layer, Weights
 from nnplay.reading.examples import batches
 from nnplay.reading.network import LAYERS, Reader, read
 
-STEPS = 14_000
+STEPS = 9_000
 PEAK_RATE, WEIGHT_DECAY, DROPOUT = 0.003, 0.05, 0.2
 EPSILON = 1e-3  # keeps batch normalisation from dividing by zero
 MEMORY = 0.98  # of the running means and variances
@@ -89,7 +93,7 @@ def train_reader(path: Path, seed: int, steps: int = STEPS) -> None:
     for step, (images, targets) in enumerate(batches(steps, seed), 1):
         kept = (random.random((len(images), *LAYERS[-1].inputs)) > DROPOUT) / (1 - DROPOUT)
         learn(images, targets, kept.astype(np.float32))
-        if step % 2000 == 0 or step == steps:
+        if step % 1500 == 0 or step == steps:
             digits = mnist.validation()
             guesses = [guess.digit for guess in read(digits.images, Reader(LAYERS, weights()))]
             accuracy = np.mean(guesses == digits.labels)

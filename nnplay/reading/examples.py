@@ -16,7 +16,7 @@ _DRAWN_SIDE = 60
 
 
 def _as_mnist(strokes: Strokes, random: np.random.Generator) -> np.ndarray:
-    width = int(random.choice([5, 6, 7, 7, 7, 8, 9, 10, 12]))
+    width = int(random.choice([5, 6, 6, 7, 7, 7, 8, 9, 10, 12]))
     side = _DRAWN_SIDE + 2 * width
     picture = draw([stroke * _DRAWN_SIDE + width for stroke in strokes], (side, side), width)
     ink = np.asarray(picture.crop(picture.getbbox())) / 255

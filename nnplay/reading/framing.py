@@ -25,8 +25,13 @@ def fit(ink: np.ndarray, side: int) -> np.ndarray:
     return resize(ink, height, width)
 
 
+def bounds(ink: np.ndarray) -> tuple[slice, slice]:
+    """The rows and columns that hold ink."""
+    return ndimage.find_objects((ink > 0).view(np.uint8))[0]
+
+
 def crop(ink: np.ndarray) -> np.ndarray:
-    return ink[ndimage.find_objects((ink > 0).view(np.uint8))[0]]
+    return ink[bounds(ink)]
 
 
 def stroke_width(ink: np.ndarray) -> float:

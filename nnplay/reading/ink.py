@@ -3,10 +3,11 @@
 from math import ceil, sqrt
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageFilter, ImageOps
 from scipy import ndimage
 
 from nnplay.reading.framing import stroke_width
+from nnplay.reading.marks import find_marks, without_specks
 from nnplay.reading.pictures import in_plain_mode
 
 WORKING_PIXELS = 1_000_000  # larger pictures are reduced to this
@@ -18,8 +19,6 @@ def flatten(picture: Image.Image) -> tuple[Image.Image, int]:
     """An opaque picture of working size, and by what factor it was reduced."""
     picture = in_plain_mode(picture)
     factor = ceil(sqrt(picture.width * picture.height / WORKING_PIXELS))
-    if picture.mode == "RGBA" and picture.getchannel("A").getextrema()[1] == 0:
-        return Image.new("L", picture.size, 255).reduce(factor), factor
     picture = picture.reduce(factor)
     return (_without_alpha(picture) if picture.mode == "RGBA" else picture), factor
 
@@ -28,8 +27,8 @@ def _without_alpha(picture: Image.Image) -> Image.Image:
     """What is opaque is either the ink itself, of any colour, or a sheet with ink on it."""
     alpha = np.asarray(picture.getchannel("A"))
     colours = picture.convert("RGB")
-    if alpha.min() == 255:
-        return colours
+    if alpha.min() == alpha.max():
+        return colours if alpha.any() else Image.new("L", picture.size, 255)
     solid = Image.fromarray(alpha > alpha.max() * 0.9)
     sheet = np.asarray(colours)[np.asarray(solid)]
     left, top, right, bottom = solid.getbbox() or (0, 0, *picture.size)
@@ -47,6 +46,7 @@ def _ink_colour(picture: Image.Image) -> np.ndarray:
     those of noise and of a shadow's edge are not. The skew is plainest at the scale of the strokes.
     """
     small = picture.reduce(ceil(sqrt(picture.width * picture.height) / 256))
+    small = ImageOps.crop(small, min(small.size) // 30)  # a frame would count as ink
     pixels = np.asarray(small, np.float32)
     candidates = []
     for share in (1 / 80, 1 / 20, 1 / 4):
@@ -60,21 +60,17 @@ def _ink_colour(picture: Image.Image) -> np.ndarray:
 
 
 def _grain(grey: np.ndarray, apart: int) -> float:
-    """The noise's standard deviation. A median overlooks the few differences that ink makes."""
+    """The noise's standard deviation. The smaller differences are not made by ink."""
     differences = np.abs(grey[::3, apart:] - grey[::3, :-apart])
-    return float(np.median(differences)) if differences.size else 0.0
+    return 1.9 * float(np.quantile(differences, 0.3)) if differences.size else 0.0
 
 
 def _paper(grey: np.ndarray, window: int) -> np.ndarray:
     """The picture with every dark mark narrower than the window filled in. Shadows stay."""
-    margin = window // 2
-    for axis in (0, 1):
-        widths = [(margin, margin) if axis == other else (0, 0) for other in (0, 1)]
-        grey = ndimage.maximum_filter1d(np.pad(grey, widths, "edge"), 2 * margin + 1, axis)
-    for axis in (1, 0):
-        grey = ndimage.minimum_filter1d(grey, 2 * margin + 1, axis)
-        grey = grey[:, margin:-margin] if axis else grey[margin:-margin]
-    return grey
+    down, across = (min(window // 2, length) for length in grey.shape)
+    padded = np.pad(grey, ((down, down), (across, across)), "edge")
+    filled = ndimage.grey_closing(padded, (2 * down + 1, 2 * across + 1))
+    return filled[down:-down, across:-across]
 
 
 def _contrast(grey: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray]:
@@ -85,33 +81,69 @@ def _contrast(grey: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray]:
     return darker - np.quantile(darker[::3, ::3], 0.4), paper
 
 
+def _dark_on_light(picture: Image.Image, colour: np.ndarray) -> np.ndarray:
+    """The mix of channels that shows ink of this colour best, as dark on light."""
+    mix = (-colour / np.abs(colour).sum()).astype(np.float32)
+    grey = np.dot(np.asarray(picture, np.float32).reshape(-1, len(mix)), mix)
+    return grey.reshape(picture.height, picture.width) - 255 * mix[mix < 0].sum()
+
+
+def _pen_strength(darker: np.ndarray) -> float:
+    """The writing's greatest contrast. A black speck must not outshine a pencil."""
+    strong = darker / max(darker.max(), 1e-6) - 0.3
+    if without_specks(find_marks(strong)):
+        return float(darker.max())
+    return float((darker * ~ndimage.maximum_filter(strong > 0, 5)).max())
+
+
+def _is_cropped_tight(ink: np.ndarray) -> bool:
+    edges = (ink[0], ink[-1], ink[:, 0], ink[:, -1])
+    return sum(edge.any() for edge in edges) >= 2 and ink.any(axis=1).mean() > 0.7
+
+
 def find_ink(picture: Image.Image) -> np.ndarray:
     """From 0 for paper to 1 for the strongest ink."""
+    nothing = np.zeros(picture.size[::-1], np.float32)
     colour = _ink_colour(picture)
-    pixels = np.asarray(picture, np.float32).reshape(picture.height, picture.width, -1)
-    nothing = np.zeros(pixels.shape[:2], np.float32)
     if not colour.any():
         return nothing
-    # One grey picture, in which the ink is dark.
-    mix = (-colour / np.abs(colour).sum()).astype(np.float32)
-    grey = (
-        np.dot(pixels.reshape(-1, len(mix)), mix).reshape(nothing.shape) - 255 * mix[mix < 0].sum()
-    )
+    grey = _dark_on_light(picture, colour)
     grain = _grain(grey, 2)
     if grain > 2 and min(grey.shape) > 40:
         grey = ndimage.gaussian_filter(grey, min(0.4 + grain / 25, 1.2))
-        grain = _grain(grey, 4)
-    floor = NOISE_MARGIN * grain
+    floor = NOISE_MARGIN * _grain(grey, 4 if min(grey.shape) > 40 else 1)
 
-    window = max(max(grey.shape) // 3, 12)
+    side = max(grey.shape)
+    window = max(side // 3, 12)
     darker, paper = _contrast(grey, window)
-    if darker.max() < max(FAINTEST, 1.5 * floor):
-        return nothing
-    if np.ptp(paper) > FAINTEST:
+    strength = _pen_strength(darker)
+    core = darker > 0.6 * strength
+    width = stroke_width(core)
+    if strength > 100 and _is_cropped_tight(core):
+        # A stroke along the picture's edge looks like a shadow. Here it is not one.
+        paper = np.full_like(grey, np.quantile(grey, 0.9))
+        darker = paper - grey
+    elif np.ptp(paper) > FAINTEST:
         # The light is uneven. Follow it as closely as the strokes' width allows.
-        width = stroke_width(darker > 0.6 * darker.max())
-        darker, paper = _contrast(grey, min(window, int(6 * width) + 12))
-    ink = np.where(darker > floor, darker, 0)
+        darker, paper = _contrast(grey, min(window, int(4 * width) + 10))
+        strength = _pen_strength(darker)
+    # What is both faint and broad is shading.
+    if strength < max(FAINTEST + 300 * max(width - 3, 0) / side, 1.8 * floor):
+        return nothing
+    ink = np.where(darker > floor, np.minimum(darker, strength), 0)
     if colour.max() <= 0:  # shade dims dark ink's contrast as much as it dims the paper
         ink = ink / np.maximum(paper, 0.3 * paper.max())
-    return ink / ink.max() if ink.any() else nothing
+    return _without_ruling(ink / ink.max()) if ink.any() else nothing
+
+
+def _without_ruling(ink: np.ndarray) -> np.ndarray:
+    """Printed lines cross the whole picture, and are fainter than the pen: look above them."""
+    level = 0.0
+    for view in (ink, ink.T):
+        widened = ndimage.maximum_filter1d(
+            view[:, ::4], view.shape[1] // 10 + 1, axis=0
+        )  # for tilt
+        crossing = widened.min(axis=1) > 0.1
+        if crossing.any() and min(ink.shape) > 60 and stroke_width(ink > 0.7) < max(ink.shape) / 20:
+            level = max(level, float(np.quantile(widened[crossing], 0.3, axis=1).max()))
+    return np.maximum(ink - level, 0) / (1 - level) if level < 0.7 else ink

@@ -8,8 +8,9 @@ from PIL import Image
 from nnplay.data.mnist import SIDE
 from nnplay.reading import framing
 from nnplay.reading.ink import find_ink, flatten
-from nnplay.reading.marks import Box, Mark, find_marks, joined, split_into_digits, without_specks
+from nnplay.reading.marks import Box, Mark, find_marks, joined, without_specks
 from nnplay.reading.network import read
+from nnplay.reading.splitting import split_into_digits
 
 PREVIEW_SIDE = 112
 
@@ -42,7 +43,7 @@ def prepare(picture: Image.Image, skip: frozenset[str] = frozenset()) -> list[Di
     marks = find_marks(ink)
     if "specks" not in skip:
         marks = without_specks(marks)
-    if not marks:
+    if not marks or ink.min() == ink.max():
         return []
     writing = joined(marks)
     shared = {"ink": _preview(ink), "specks": _preview(_on_page(writing, ink.shape))}

@@ -73,6 +73,8 @@ def _in_one_hand(strokes: Strokes, mess: float, random: np.random.Generator) -> 
     width = 0.66 * np.exp(random.normal(0, 0.25 * mess))
     slant, tilt = random.normal(-0.1, 0.16 * mess), random.normal(-0.03, 0.07 * mess)
     hand = np.array([[width, width * tilt], [slant, 1]])
+    waist = np.array([0, random.normal(0, 0.05 * mess)])  # gives the top or the bottom more room
+    strokes = [stroke + np.sin(np.pi * stroke) * waist for stroke in strokes]
     return [(stroke + np.sin(stroke @ waves + phases) @ bends) @ hand for stroke in strokes]
 
 
@@ -102,7 +104,8 @@ def scribble_strokes(random: np.random.Generator) -> Strokes:
     """A tangle, a zigzag, a coil, a wandering line or crossing sticks, in the unit square."""
     kind = random.integers(6)
     if kind == 0:
-        strokes = [curve_through(random.random((random.integers(7, 22), 2)))]
+        spots = random.random((random.integers(6, 18), 2))
+        strokes = [curve_through(spots) if random.random() < 0.6 else spots]
     elif kind == 1:
         turns = np.arange(random.integers(6, 16))
         zigzag = np.c_[turns / len(turns), turns % 2 * random.uniform(0.3, 1.2)]
@@ -114,7 +117,7 @@ def scribble_strokes(random: np.random.Generator) -> Strokes:
         radius = 1 - time * random.uniform(0.5, 1)
         strokes = [radius * np.c_[np.cos(angle), np.sin(angle)] + time * random.normal(0, 1.5, 2)]
     elif kind == 3:
-        heading = np.cumsum(random.normal(0, 1.3, random.integers(14, 40)))
+        heading = np.cumsum(random.normal(0, random.uniform(0.7, 1.8), random.integers(14, 50)))
         strokes = [curve_through(np.cumsum(np.c_[np.cos(heading), np.sin(heading)], axis=0))]
     elif kind == 4:
         strokes = [
