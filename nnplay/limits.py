@@ -14,8 +14,18 @@ from nnplay.spec import MAX_STEPS, Spec
 
 MAX_PARAMETERS = 5_000_000
 MAX_BATCH_ACTIVATIONS = 12_000_000
+MAX_IMAGE_MULTIPLICATIONS = 60_000_000
+MAX_DIGIT_SEGMENTS = 10
 MAX_STEP_MULTIPLICATIONS = 3_000_000_000
 MAX_RUN_MULTIPLICATIONS = 20_000_000_000_000
+WORKER_STORE_BYTES = 200_000_000  # for unfinished runs; one that does not fit waits
+
+
+def footprint(spec: Spec) -> int:
+    """Roughly the bytes that a worker holds for a run: weights, their memory, batches, frames."""
+    if spec.kind == "xor":
+        return 500_000 + 400 * parameter_count(spec) + 60 * len(spec.table or ())
+    return 12_000_000 + 12 * parameter_count(spec)
 
 
 def step_multiplications(spec: Spec) -> int:
@@ -30,10 +40,12 @@ def _batch_activations(spec: Spec) -> int:
 def check(spec: Spec) -> Spec:
     """Refuse a spec whose settings are each fine, but impossible or too large together."""
     steps, work = plan.total_steps(spec), step_multiplications(spec)
+    each = work // plan.batch_size(spec)
     smaller_batch = "a smaller batch or fewer filters"
     for amount, most, what, advice in (
         (parameter_count(spec), MAX_PARAMETERS, "parameters", "fewer nodes, or pooling"),
         (_batch_activations(spec), MAX_BATCH_ACTIVATIONS, "activations a batch", smaller_batch),
+        (each, MAX_IMAGE_MULTIPLICATIONS, "multiplications an image", "fewer filters, or pooling"),
         (work, MAX_STEP_MULTIPLICATIONS, "multiplications a batch", smaller_batch),
         (steps, MAX_STEPS, "steps", "fewer epochs or a larger batch"),
         (steps * work, MAX_RUN_MULTIPLICATIONS, "multiplications", "fewer epochs or nodes"),
@@ -48,6 +60,8 @@ def check(spec: Spec) -> Spec:
 
 def _check_segments(spec: Spec) -> None:
     layers = layers_of(spec)
+    if spec.kind != "xor" and len(spec.then) > MAX_DIGIT_SEGMENTS:
+        raise InputError(f"A run on MNIST can be extended at most {MAX_DIGIT_SEGMENTS} times.")
     for before, after in pairwise(plan.segments(spec)):
         if not before.start <= after.start <= before.start + before.steps:
             raise InputError(f"The change at step {after.start:,} lies outside the run.")

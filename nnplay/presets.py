@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from nnplay.data.points import Points
 from nnplay.errors import InputError
 from nnplay.spec import Spec
 
@@ -43,6 +44,7 @@ PRESETS = {
 }
 # fmt: on
 
+TABLE_STEPS = 3000
 OPENS_WITH = {"xor": "xor", "mlp": "mlp-fast", "cnn": "cnn-fast"}
 
 
@@ -56,3 +58,11 @@ def preset_name(spec: Spec) -> str | None:
     """The preset that this is, whatever its seed."""
     unseeded = replace(spec, seed=0)
     return next((name for name, each in PRESETS.items() if each.spec == unseeded), None)
+
+
+def with_table(spec: Spec, table: Points) -> Spec:
+    """By steps rather than epochs, so that a large table is as quick as a small one."""
+    spec = spec.changed(dataset="table", table=table, steps=spec.steps or TABLE_STEPS)
+    # The gate's rate suits four rows and cross-entropy. With a number to predict, it diverges.
+    gates_recipe = (spec.optimiser, spec.rate) == (Spec.optimiser, Spec.rate)
+    return spec.changed(rate=0.1) if gates_recipe and not table.classes else spec

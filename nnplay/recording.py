@@ -1,7 +1,7 @@
 """What is kept of a run."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from nnplay.network import Model
 from nnplay.spec import Spec
 
 SAMPLE_DIGITS = 16  # the first validation images, whose predictions every frame keeps
-WATCHED_UNITS = 64  # of the first layer
+WATCHED_UNITS = 36  # of the first layer
 WATCHED_DIGITS = 300  # the first validation images, followed through the last hidden layer
+WATCHED_VALUES = 120_000  # of that layer: a wide one follows fewer images
 CURVES = ("cost", "accuracy", "held_cost", "held_accuracy")
 
 
@@ -60,6 +61,16 @@ class Result:
     train_seconds: float
 
 
+class Progress(NamedTuple):
+    """What a worker reports after a slice."""
+
+    frames: list[Frame]  # the new ones
+    step: int
+    seconds: float
+    result: Result | None
+    failure: str | None
+
+
 @dataclass
 class Recording:
     spec: Spec
@@ -83,3 +94,9 @@ class Recording:
         if self.result:
             arrays += [*self.result.weights, self.result.test_scores]
         return sum(array.nbytes for array in arrays)
+
+    def curves_only(self) -> "Recording":
+        """A light copy, to keep for comparing."""
+        frames = [replace(frame, arrays={}, drawn={}) for frame in self.frames]
+        result = self.result and replace(self.result, weights=[], test_scores=np.zeros((0, 10)))
+        return Recording(self.spec, frames, result, self.failure)

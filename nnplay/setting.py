@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 from nnplay.errors import InputError
 
@@ -42,7 +42,7 @@ class Setting:
             wanted = "one of " + ", ".join(self.options)
         else:
             least, most = self.stops[0], self.stops[-1]
-            allowed = isinstance(value, int | self.type) and least <= value <= most
+            allowed = isinstance(value, (int, self.type)) and least <= cast(float, value) <= most
             wanted = f"a {'whole ' * (self.type is int)}number from {least:,} to {most:,}"
         if not allowed:
             raise InputError(f"{self.label} must be {wanted}, not “{str(value)[:40]}”.")

@@ -216,7 +216,8 @@ def test_oversized_files(monkeypatch, most):
 
 def test_the_limits_lie_above_the_largest_run():
     def longest(kind, hidden, edit=None):
-        then = (Segment(9000 + 999 * at, 999, 1, edit) for at in range(MAX_SEGMENTS))
+        most = MAX_SEGMENTS if kind == "xor" else limits.MAX_DIGIT_SEGMENTS
+        then = (Segment(9000 + 999 * at, 999, 1, edit) for at in range(most))
         return limits.check(Spec(kind, hidden=hidden, steps=9000, then=tuple(then)))
 
     frame = train(Spec("mlp", hidden=(1024,), images=10, steps=1, by_hand=True)).frames[0]

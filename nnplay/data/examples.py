@@ -12,6 +12,7 @@ from nnplay.data.points import Points
 from nnplay.errors import InputError
 from nnplay.spec import Spec
 
+FARTHEST = 10_000  # deviations from the mean; a wilder held-out row would overflow float32
 BINARY = ("0", "1")
 
 
@@ -32,11 +33,11 @@ class Plane:
     spread: np.ndarray
 
     def inputs(self, xy: np.ndarray, features: tuple[str, ...]) -> np.ndarray:
-        x, y = ((xy - self.centre[:2]) / self.spread[:2]).T
+        x, y = ((xy - self.centre[:2]) / self.spread[:2]).clip(-FARTHEST, FARTHEST).T
         return np.column_stack([FEATURES[name].of(x, y) for name in features]).astype(np.float32)
 
     def examples(self, points: Points, features: tuple[str, ...]) -> Examples:
-        labels = (points.targets - self.centre[2]) / self.spread[2]
+        labels = ((points.targets - self.centre[2]) / self.spread[2]).clip(-FARTHEST, FARTHEST)
         return Examples(self.inputs(points.xy, features), labels)
 
     def axes(self, side: int) -> np.ndarray:

@@ -26,8 +26,12 @@ def training() -> Digits:
     return Digits(*(array[:TRAINING_IMAGES] for array in _read("train")))
 
 
+@cache
 def validation() -> Digits:
-    return Digits(*(array[TRAINING_IMAGES:] for array in _read("train")))
+    """In a fixed mixed order: the file groups them by writer, and a sample must not."""
+    images, labels = (array[TRAINING_IMAGES:] for array in _read("train"))
+    order = np.arange(len(labels)) * 1237 % len(labels)
+    return Digits(images[order], labels[order])
 
 
 def test() -> Digits:

@@ -12,10 +12,10 @@ from nnplay.engine.library import tf
 from nnplay.engine.steppers import structure_of
 from nnplay.layers import Weights
 from nnplay.network import Model, head_of, layers_of
-from nnplay.recording import SAMPLE_DIGITS, WATCHED_DIGITS, WATCHED_UNITS, Frame
+from nnplay.recording import SAMPLE_DIGITS, WATCHED_DIGITS, WATCHED_UNITS, WATCHED_VALUES, Frame
 from nnplay.spec import Spec
 
-MAX_PROBE = 2000
+MIN_PROBE, MAX_PROBE = 400, 2000
 CHUNK_ACTIVATIONS = 2_000_000  # small enough to stay in the processor's cache
 
 
@@ -33,13 +33,15 @@ def predict(spec: Spec, weights: Weights, x: np.ndarray) -> tuple[np.ndarray, np
     return np.concatenate(hidden), np.concatenate(scores)
 
 
+def scores(spec: Spec, weights: Weights, x: np.ndarray) -> np.ndarray:
+    return predict(spec, weights, x)[1]
+
+
 def judge(spec: Spec, scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
     """Cost, without any penalty on the weights, and accuracy."""
     head = head_of(spec)
     cost = float(head.cost(scores, head.targets(labels, spec.smoothing)))
-    if head.output == "linear":
-        return cost, 1 - cost / float(labels.var() or 1)
-    return cost, float(np.mean(head.classes(scores) == labels.round()))
+    return cost, head.accuracy(scores, labels)
 
 
 def _root_mean_square(array: np.ndarray) -> float:
@@ -54,7 +56,7 @@ class Recorder:
         count = MAX_PROBE
         if spec.kind != "xor":  # a short run looks at fewer, to spend its time on learning
             seen = plan.segments(spec)[0].steps * plan.batch_size(spec)
-            count = int(np.clip(seen // 400, WATCHED_DIGITS, MAX_PROBE))
+            count = int(np.clip(seen // 400, MIN_PROBE, MAX_PROBE))
         self.training = Examples(*(array[:count] for array in examples.training(spec)))
         self.held = Examples(*(array[:count] for array in examples.validation(spec)))
 
@@ -66,7 +68,8 @@ class Recorder:
         if self.spec.kind == "xor":
             held = self._judge(weights, self.held) if len(self.held.x) else (None, None)
             arrays = {str(index): array for index, array in enumerate(weights)}
-            return Frame(*mark, 0, *self._judge(weights, self.training), *held, arrays)
+            cost, accuracy = self._judge(weights, self.training)
+            return Frame(*mark, 0, cost, accuracy, held[0], held[1], arrays)
 
         kernels = weights[::2]
         if means is None:
@@ -74,9 +77,10 @@ class Recorder:
         hidden, scores = predict(self.spec, weights, self.held.x)
         # With no dense layer to narrow it, a CNN's last layer can be very wide.
         step = -(-hidden.shape[1] // 1024)
+        followed = min(WATCHED_DIGITS, WATCHED_VALUES * step // hidden.shape[1])
         arrays = {
             "first": kernels[0][..., :WATCHED_UNITS].copy(),
-            "hidden": hidden[:WATCHED_DIGITS, ::step].copy(),
+            "hidden": hidden[:followed, ::step].copy(),
             "kernel": kernels[-1][::step].copy(),
             "bias": weights[-1],
             "guesses": scores[:SAMPLE_DIGITS].argmax(axis=1),

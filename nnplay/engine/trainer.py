@@ -12,7 +12,7 @@ from nnplay.engine.batches import Batches, Block
 from nnplay.engine.measure import Recorder, judge, predict
 from nnplay.engine.steppers import fresh_state, stepper_for
 from nnplay.limits import step_multiplications
-from nnplay.network import edit_place, initial_weights, parameter_count
+from nnplay.network import edit_place, initial_weights
 from nnplay.recording import Frame, Recording, Result
 from nnplay.scratch.optimisers import adam_rates
 from nnplay.spec import Spec
@@ -42,11 +42,6 @@ class Trainer:
     @property
     def spec(self) -> Spec:
         return self.recording.spec
-
-    @property
-    def size(self) -> int:
-        """Roughly, in bytes."""
-        return 12 * parameter_count(self.spec) + self.recording.size + 8_000_000
 
     def leads_to(self, spec: Spec) -> bool:
         """Whether all that has happened so far also happens in the run of `spec`."""

@@ -23,7 +23,7 @@ from nnplay.spec import Spec
 
 SUFFIX = ".nnplay"
 FORMAT, VERSION = "nnplay run", 1
-MAX_SAVED_BYTES = 800_000_000  # packed or unpacked
+MAX_SAVED_BYTES = 150_000_000  # packed or unpacked
 MAX_INDEX_BYTES = 2_000_000
 MAX_FRAMES = 5000
 MAX_TEXT = 1000

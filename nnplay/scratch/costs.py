@@ -39,6 +39,12 @@ class Head:
     def classes(self, z: np.ndarray) -> np.ndarray:
         return (z[..., 0] > 0).astype(int) if self.units == 1 else z.argmax(axis=-1)
 
+    def accuracy(self, z: np.ndarray, labels: np.ndarray) -> float:
+        """The share of right answers; for a number, R², the share of its variance explained."""
+        if self.output == "linear":
+            return 1 - float(np.mean((z[:, 0] - labels) ** 2) / (labels.var() or 1))
+        return float(np.mean(self.classes(z) == labels.round()))
+
     def targets(self, labels: np.ndarray, smoothing: float = 0) -> np.ndarray:
         """The outputs that we wish for."""
         wished = labels[:, None] if self.units == 1 else np.eye(self.units)[labels.astype(int)]

@@ -1,0 +1,54 @@
+"""What the server asks of a worker process, which keeps its runs' weights between slices."""
+
+import gc
+import os
+from collections import OrderedDict
+
+from nnplay import limits
+from nnplay.engine.trainer import Trainer
+from nnplay.recording import Progress
+from nnplay.spec import Spec
+
+SPARE_BYTES = 60_000_000  # for finished runs, which "train longer" can then carry on from
+
+_trainers: OrderedDict[str, Trainer] = OrderedDict()
+
+
+def ready() -> int:
+    gc.freeze()  # TensorFlow's own objects never die, and collections need not visit them
+    return os.getpid()
+
+
+def warm_up(spec: Spec) -> None:
+    """Load the data and trace the graphs that this spec needs."""
+    Trainer(spec).advance(10, until_frames=2)
+
+
+def advance(spec: Spec, have: int, seconds: float, until_frames: int | None) -> Progress:
+    """Train for a slice, and return what the server lacks beyond its first `have` frames.
+
+    A run that is not here (it was dropped, or its worker died) is computed again.
+    """
+    # Taken out while it works, so that an error leaves no half-updated trainer behind.
+    trainer = _trainers.pop(spec.key, None) or _start(spec)
+    trainer.advance(seconds, until_frames)
+    _trainers[spec.key] = trainer
+    _make_room()
+    recording = trainer.recording
+    return Progress(
+        recording.frames[have:], trainer.step, trainer.seconds, recording.result, recording.failure
+    )
+
+
+def _start(spec: Spec) -> Trainer:
+    parents = [each for each in _trainers.values() if spec.then and each.leads_to(spec)]
+    return max(parents, key=lambda each: each.step).fork(spec) if parents else Trainer(spec)
+
+
+def _make_room() -> None:
+    """Drop the least recently used, of the finished and of the unfinished apart."""
+    room = {True: SPARE_BYTES, False: limits.WORKER_STORE_BYTES}
+    for key, trainer in reversed(list(_trainers.items())):
+        room[trainer.recording.ended] -= limits.footprint(trainer.spec)
+        if room[trainer.recording.ended] < 0:
+            del _trainers[key]

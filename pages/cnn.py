@@ -1,0 +1,23 @@
+"""A convolutional network on MNIST."""
+
+import streamlit as st
+
+from nnplay.ui import controls
+from nnplay.ui.workbench import Workbench
+
+bench = Workbench("cnn")
+
+with bench.sliders:
+    st.title("Digits, with a CNN", anchor=False)
+    controls.presets(bench)
+    controls.several(bench, controls.MAIN_SLIDERS)
+
+with bench.stage:
+    bench.show_views()
+
+with bench.more:
+    bench.show_buttons()
+    bench.section("Data", controls.digit_data)
+    bench.section("Convolution", controls.convolution)
+    bench.section("Dense layers", controls.dense_layers)
+    bench.section("Training", controls.training)
