@@ -53,15 +53,19 @@ def start(specs: Sequence[Spec]) -> tuple[list[Recording], list[Run]]:
 
 
 @st.fragment
-def charts(recordings: Sequence[Recording], going: Sequence[Run], by: str = "step") -> None:
+def charts(
+    recordings: Sequence[Recording],
+    going: Sequence[Run],
+    by: str = "step",
+    names: Sequence[str] = (),
+) -> None:
     """While runs are going, the browser keeps asking for this again."""
     if going and "overlay" in st.session_state:
         player.keep_training(going)
     if any(run.ended for run in going):
         st.rerun()
-    named = dict(
-        zip(comparisons.names([each.spec for each in recordings]), recordings, strict=True)
-    )
+    names = names or comparisons.names([each.spec for each in recordings])
+    named = dict(zip(names, recordings, strict=True))
     panels = [
         scene.plot("Training cost", curves.overlay(named, "cost", by)),
         scene.plot("Accuracy on unseen examples", curves.overlay(named, "held_accuracy", by)),
