@@ -1,1 +1,1 @@
-"""Guided lessons."""
+"""Guided lessons. Each is a plain text file, which docs/lessons.md describes."""
