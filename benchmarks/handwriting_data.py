@@ -63,7 +63,7 @@ def place_strokes(
     than a fifth of the digit.
     """
     side = random.uniform(0.25, 0.85) * min(canvas)
-    width = int(random.integers(3, min(24, side // 5) + 1))
+    width = int(random.integers(3, min(24, int(side / 5)) + 1))
     corner = random.uniform(width / 2 + 2, np.array(canvas) - side - width / 2 - 2)
     return [stroke * side + corner for stroke in in_unit_square(strokes)], width
 

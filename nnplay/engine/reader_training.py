@@ -1,16 +1,12 @@
 """Training the shipped handwriting reader. docs/reading.md explains the recipe."""
 
-import os
 from pathlib import Path
 
-# Read once, on import. TensorFlow leaves these faster kernels off on processors without AVX-512.
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-
-import keras
 import numpy as np
-import tensorflow as tf
 
 from nnplay.data import mnist
+from nnplay.engine.library import tf
+from nnplay.errors import InputError
 from nnplay.layers import Layer, Weights
 from nnplay.reading.examples import batches
 from nnplay.reading.network import LAYERS, Reader, read
@@ -66,6 +62,8 @@ def _features(learners: list[Normalised], x: tf.Tensor, kept: tf.Tensor) -> tf.T
 
 def train_reader(path: Path, seed: int, steps: int = STEPS) -> None:
     """Train from scratch, printing progress, and save the weights at `path`."""
+    import keras  # only after engine.library has set TensorFlow up
+
     random = np.random.default_rng([seed, 1])
     hidden = [Normalised(layer, random) for layer in LAYERS[:-1] if layer.learns]
     kernel = tf.Variable(random.normal(0, 0.05, LAYERS[-1].kernel_shape), dtype=tf.float32)
@@ -88,8 +86,10 @@ def train_reader(path: Path, seed: int, steps: int = STEPS) -> None:
     def weights() -> Weights:
         return [*(array for own in hidden for array in own.folded()), kernel.numpy(), bias.numpy()]
 
-    # Opened first, so that a path that cannot be written fails before the long work, not after.
-    path.open("ab").close()
+    try:  # before the long work, not after it
+        path.open("ab").close()
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
     for step, (images, targets) in enumerate(batches(steps, seed), 1):
         kept = (random.random((len(images), *LAYERS[-1].inputs)) > DROPOUT) / (1 - DROPOUT)
         learn(images, targets, kept.astype(np.float32))

@@ -54,7 +54,7 @@ def batches(steps: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     random = np.random.default_rng(seed)
     real = mnist.training()
     labels = np.arange(max(steps * 10, DIGIT_SHARE)) % 10
-    digits = np.array([_as_mnist(digit_strokes(label, random), random) for label in labels])
+    digits = np.array([_as_mnist(digit_strokes(int(label), random), random) for label in labels])
     scribbles = np.array(
         [_as_mnist(scribble_strokes(random), random) for _ in range(len(labels) // 5)]
     )

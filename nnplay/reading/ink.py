@@ -98,7 +98,7 @@ def _pen_strength(darker: np.ndarray) -> float:
 
 def _is_cropped_tight(ink: np.ndarray) -> bool:
     edges = (ink[0], ink[-1], ink[:, 0], ink[:, -1])
-    return sum(edge.any() for edge in edges) >= 2 and ink.any(axis=1).mean() > 0.7
+    return bool(sum(edge.any() for edge in edges) >= 2 and ink.any(axis=1).mean() > 0.7)
 
 
 def find_ink(picture: Image.Image) -> np.ndarray:

@@ -103,7 +103,7 @@ def without_specks(marks: list[Mark]) -> list[Mark]:
     kept = [mark for mark in writing if mark.box.length >= 0.4 * size]
     waiting = [mark for mark in marks if mark not in kept]
     for anchor in kept:  # grows as it goes
-        far = []
+        far: list[Mark] = []
         for mark in waiting:
             reach = 2 + min(0.04 * size + mark.box.length * _is_a_stroke(mark), 0.35 * size)
             is_near = max(gaps(mark.box, anchor.box)) < reach and distance(mark, anchor) <= reach

@@ -19,7 +19,7 @@ _SPLINE = np.vander(np.linspace(0, 1, 6, endpoint=False), 4) @ np.array(
 
 def curve_through(points: np.ndarray) -> np.ndarray:
     """A smooth line through the points. A point given twice becomes a corner."""
-    neighbours = np.clip(np.arange(len(points) - 1)[:, None] + [-1, 0, 1, 2], 0, len(points) - 1)
+    neighbours = (np.arange(len(points) - 1)[:, None] + np.arange(-1, 3)).clip(0, len(points) - 1)
     return np.vstack([(_SPLINE @ points[neighbours]).reshape(-1, 2), points[-1:]])
 
 
@@ -44,7 +44,7 @@ def draw(strokes: Strokes, size: tuple[int, int], width: int) -> Image.Image:
 
 
 def _one_of(options: Sequence[Option], random: np.random.Generator) -> Option:
-    return options[random.integers(len(options))]
+    return options[int(random.integers(len(options)))]
 
 
 def _coordinate(text: str, random: np.random.Generator) -> float:
@@ -126,8 +126,8 @@ def scribble_strokes(random: np.random.Generator) -> Strokes:
         ]
     else:
         return _sign(random)
-    angle = random.uniform(0, 2 * np.pi)
-    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    tilt = random.uniform(0, 2 * np.pi)
+    turn = np.array([[np.cos(tilt), np.sin(tilt)], [-np.sin(tilt), np.cos(tilt)]])
     return in_unit_square([stroke @ turn for stroke in strokes])
 
 
