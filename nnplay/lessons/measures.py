@@ -85,7 +85,7 @@ class Measure(NamedTuple):
 
 
 PERCENT, FINE_PERCENT, WHOLE_PERCENT = "{:.1%}".format, "{:.2%}".format, "{:.0%}".format
-COST, ROUGH, COUNT = "{:.4g}".format, "{:.2g}".format, "{:,}".format
+COST, COUNT = "{:.4g}".format, "{:,}".format
 
 
 def _of_spec(of: Callable[[Spec], Any], kinds: tuple[str, ...] = KINDS) -> Measure:
@@ -142,7 +142,11 @@ OF_A_RUN = {
 }
 
 
-def _plain(of: Callable[[Any], Any], show: Callable[[Any], str] = ROUGH) -> Measure:
+def _roughly(cost: float) -> str:
+    return "almost 0" if 0 < cost < 0.001 else f"{cost:.2g}"
+
+
+def _plain(of: Callable[[Any], Any], show: Callable[[Any], str] = _roughly) -> Measure:
     return Measure(of, show, trained=False)
 
 

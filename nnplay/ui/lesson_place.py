@@ -55,7 +55,10 @@ class Place:
             for name, spec in zip(SLOTS, step.specs, strict=False):
                 you.slots[name] = Slot(spec, approved=spec, view=step.view)
         self.prepared, self.rate = step, parabola.FIRST_OWN_RATE
-        st.session_state.changed_by_hand = True
+
+    def reset(self) -> None:
+        self.prepare(self.prepared)
+        self.go(self.lesson, self.number)
 
     def changes(self, step: Step) -> address.Query:
         """What the visitor has made of the step's experiment."""

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
@@ -14,7 +15,7 @@ from nnplay.ui.lesson_place import NO_CHOICE, Place
 from nnplay.ui.share import share
 
 STYLE = """<style>
-.np-prose { font-size: clamp(1.05rem, 1.32vw, 1.6rem); line-height: 1.42; overflow-wrap: anywhere; }
+.np-prose { font-size: clamp(1.05rem, 1.45vw, 1.7rem); line-height: 1.4; overflow-wrap: anywhere; }
 .np-prose p { font-size: inherit; margin: 0 0 0.6em; }
 .np-lead { font-size: clamp(1.1rem, 1.7vw, 2.1rem); line-height: 1.5; }
 .np-question { font-size: clamp(1.2rem, 1.9vw, 2.3rem); font-weight: 600; line-height: 1.3; }
@@ -23,16 +24,19 @@ STYLE = """<style>
 .np-dots { display: flex; gap: 4px; margin-top: 0.3rem; max-width: 420px; }
 .np-dots i { flex: 1; height: 5px; border-radius: 3px; background: #8884; }
 .np-dots .np-done { background: #2b83d6; }
-.st-key-lesson-bar > :first-child { flex: 1 1 240px; }
+.st-key-lesson-bar { margin-bottom: 0.4rem; }
+.st-key-lesson-bar > :first-child { flex: 1 1 300px; }
 .st-key-lesson-ask { display: grid !important; grid-template-columns: 1fr 1fr; gap: 1rem 4vw;
   align-items: start; padding-top: 4vh; }
 .st-key-lesson-ask h1 { font-size: clamp(1.6rem, 3vw, 3.4rem); }
-.st-key-lesson-question { padding: clamp(1rem, 2vw, 2.4rem); border-radius: 1rem; background: #2b83d618; }
+.st-key-lesson-question { padding: clamp(1rem, 2vw, 2.4rem);
+  border-radius: 1rem; background: #2b83d618; }
 .st-key-lesson-choices button { padding: 0.7em 1em; }
 .st-key-lesson-choices button > div { justify-content: flex-start; text-align: left; }
 .st-key-lesson-choices button p { font-size: clamp(1.05rem, 1.5vw, 1.8rem); white-space: normal; }
 .st-key-lesson-cards, .st-key-lesson-drawing { display: grid !important; gap: 1.2rem; }
 .st-key-lesson-cards { grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)); }
+.st-key-lesson-cards > * { height: 100%; }
 .st-key-lesson-cards button[kind="tertiary"] { min-height: 1.85rem; text-align: left; }
 .st-key-lesson-drawing { grid-template-columns: repeat(auto-fit, minmax(min(340px, 100%), 1fr)); }
 .st-key-lesson .st-key-workbench h1 { padding: 0.3rem 0 0.9rem !important; }
@@ -40,7 +44,9 @@ STYLE = """<style>
   .st-key-lesson { --np-stage: clamp(380px, 100vh - 310px, 800px); }
   .st-key-lesson .st-key-workbench { grid-template-columns: 29% minmax(0, 1fr); }
 }
-@media (max-width: 820px) { .st-key-lesson-ask { grid-template-columns: minmax(0, 1fr); padding: 0; } }
+@media (max-width: 820px) {
+  .st-key-lesson-ask { grid-template-columns: minmax(0, 1fr); padding: 0; }
+}
 </style>"""
 WAITING = {"draw": "Draw a digit to see the explanation."}
 MOVED_AWAY = "The lesson's explanation does not hold for this run, so it is left out."
@@ -59,8 +65,7 @@ def contents(place: Place, lessons: Mapping[str, Lesson], query: address.Query) 
             with st.container(border=True, gap="xsmall", height="stretch"):
                 st.header(words.plain(lesson.title), anchor=False)
                 _prose(to_html(lesson.about))
-                start = {"on_click": place.go, "args": (name,), "key": f"start:{name}"}
-                st.button("Start", type="primary", icon=":material/play_arrow:", **start)  # type: ignore[arg-type]
+                st.button("Start", f"start:{name}", type="primary", on_click=place.go, args=(name,))
                 with st.container(gap=None):
                     for number, step in enumerate(lesson.steps, 1):
                         st.button(
@@ -128,11 +133,10 @@ def experiment(place: Place, step: Step) -> None:
     sliders.title(words.plain(step.title), anchor=False)
     explanation = more.empty()
     with more, st.container(horizontal=True):
-        again = {"icon": ":material/help:", "on_click": place.answer, "args": (step, None)}
-        st.button("Question", type="tertiary", **again)  # type: ignore[arg-type]
+        link = partial(st.button, type="tertiary")
+        link("Question", icon=":material/help:", on_click=place.answer, args=(step, None))
         if place.changes(step):
-            reset = {"icon": ":material/undo:", "on_click": place.prepare, "args": (step,)}
-            st.button("Reset the experiment", type="tertiary", **reset)  # type: ignore[arg-type]
+            link("Reset the experiment", icon=":material/undo:", on_click=place.reset)
 
     waiting = WAITING.get(step.experiment, "The explanation follows when the run ends.")
     # Put up at once: the last run's explanation must not stand beside this one.
