@@ -16,6 +16,8 @@ from nnplay.spec import Spec
 def start(options: argparse.Namespace) -> int:
     from nnplay.runs import scheduler
 
+    if options.port is not None and not 0 < options.port < 2**16:
+        raise InputError("The port must be a number from 1 to 65535.")
     if options.lessons:
         if not options.lessons.is_dir():
             raise InputError(f"There is no folder {options.lessons}.")

@@ -59,7 +59,7 @@ def results(specs: list[Spec]) -> None:
         return
     recordings, going = comparison.start(specs)
     names = comparisons.names(specs)
-    with st.container(horizontal=True, gap="xsmall"):
+    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         st.segmented_control(
             "Plot by",
             ("step", "seconds"),

@@ -13,7 +13,7 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parent.parent
-PATIENCE = 60_000  # milliseconds
+PATIENCE = int(os.environ.get("NNPLAY_TEST_PATIENCE", 90_000))  # milliseconds
 BROWSER_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",

@@ -57,7 +57,7 @@ def live_curve(spec: Spec, measure: str, previous: Recording | None, held: bool 
         yaxis=y_axis,
         showlegend=True,
         legend=legend,
-        margin={"l": 42, "r": 14, "t": 24, "b": 36},
+        margin={"l": 42, "r": 14, "t": 24, "b": 40},
     )
     return scene.plot(measure.capitalize(), chart, cursor=True, lifted=True)
 
@@ -105,9 +105,13 @@ def series(index: int, x: object, y: object, name: str, **options: object) -> Js
     return line(x, y, name, colour, dash, **options)
 
 
-def _legend_below(traces: list[Json], **layout: object) -> Json:
-    legend = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
+def _with_legend(traces: list[Json], **layout: object) -> Json:
+    legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
     return figure(traces, showlegend=True, legend=legend, **layout)
+
+
+def _log_axis() -> Json:
+    return axis(type="log", exponentformat="power", minorloglabels="complete", nticks=6)
 
 
 def sizes(recording: Recording, what: str) -> Json:
@@ -120,8 +124,8 @@ def sizes(recording: Recording, what: str) -> Json:
         series(index, x, [float(frame.arrays[what][index]) for frame in frames], name)
         for index, name in enumerate(names)
     ]
-    y_axis = axis(type="log", exponentformat="power", dtick=1 if what == "gradient_sizes" else "D2")
-    return _legend_below(traces, xaxis=epoch_axis(spec), yaxis=y_axis)
+    y_axis = _log_axis()
+    return _with_legend(traces, xaxis=epoch_axis(spec), yaxis=y_axis)
 
 
 def overlay(recordings: Mapping[str, Recording], measure: str, by: str) -> Json:
@@ -131,7 +135,5 @@ def overlay(recordings: Mapping[str, Recording], measure: str, by: str) -> Json:
         frames = list(recording.frames)
         x, y = ([getattr(frame, field) for frame in frames] for field in (by, measure))
         traces.append(series(index, x, y, name))
-    y_axis = (
-        axis(tickformat=".0%", hoverformat=".1%") if "accuracy" in measure else axis(type="log")
-    )
-    return _legend_below(traces, xaxis=axis(by.capitalize(), showgrid=False), yaxis=y_axis)
+    y_axis = axis(tickformat=".0%", hoverformat=".1%") if "accuracy" in measure else _log_axis()
+    return _with_legend(traces, xaxis=axis(by.capitalize(), showgrid=False), yaxis=y_axis)

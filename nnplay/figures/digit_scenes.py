@@ -69,7 +69,7 @@ def weights(recording: Recording) -> Scene:
         item = {"src": digits.Montage(maps.shape[-1], side).picture(maps)}
         return {**curves.moment(spec, moment), "panels": [{"items": [item]}, {}, {}]}
 
-    return Scene(panels, frame, Grid(("a b", "a c"), height="calc(var(--np-stage) + 30px)"))
+    return Scene(panels, frame, Grid(("a b", "a c")))
 
 
 def digit_map(recording: Recording) -> Scene:
@@ -100,8 +100,8 @@ def digit_map(recording: Recording) -> Scene:
         moment = recording.frames[index]
         points, labels, origin, slopes = projection.project(moment)
         places = [points[labels == label].T for label in range(10)]
-        flat = {
-            "image": surface.picture(head_of(spec), origin + grid @ slopes, 120, fade=0.5),
+        flat = {  # scores are magnified: this shows which digit leads, not by how much
+            "image": surface.picture(head_of(spec), 20 * (origin + grid @ slopes), 120, fade=0.5),
             "traces": [{"x": packed(x), "y": packed(y)} for x, y in places],
         }
         return {
@@ -109,4 +109,4 @@ def digit_map(recording: Recording) -> Scene:
             "panels": [flat, curves.curve_patch(moment, "accuracy")],
         }
 
-    return Scene(panels, frame, Grid(columns="3fr 2fr", height="calc(var(--np-stage) + 20px)"))
+    return Scene(panels, frame, Grid(columns="3fr 2fr", height="calc(var(--np-stage) - 30px)"))

@@ -40,27 +40,32 @@ class Montage:
         return ceil(sqrt(self.count))
 
     @property
+    def zoom(self) -> int:
+        """Small maps are enlarged, so that the lines stay thin beside them."""
+        return max(1, min(24 // self.side, 120 // (self.columns * self.side)))
+
+    @property
     def pitch(self) -> int:
-        return self.side + (self.side > 1)
+        return self.side * self.zoom + 1
 
     @property
     def extent(self) -> int:
-        return self.columns * self.pitch - (self.side > 1)
+        return self.columns * self.pitch - 1
 
     def corner(self, index: int) -> tuple[int, int]:
         return index // self.columns * self.pitch, index % self.columns * self.pitch
 
     def picture(self, maps: np.ndarray) -> str:
         """`maps` is (side, side, count), from -1 to 1."""
-        blank = 127  # the palette's clear middle, which is recoloured for the lines
+        lines = 127  # one of the palette's two clear middle colours
         palette = style.SIGNED.copy()
-        palette[blank] = (128, 128, 128, 70)
-        sheet = np.full((self.extent, self.extent), blank, np.uint8)
-        levels = style.signed_levels(maps)
-        levels[levels == blank] += 1
+        palette[lines] = (128, 128, 128, 90)
+        sheet = np.full((self.extent, self.extent), lines, np.uint8)
+        levels = style.signed_levels(maps).repeat(self.zoom, 0).repeat(self.zoom, 1)
+        levels[levels == lines] += 1
         for index in range(self.count):
             top, left = self.corner(index)
-            sheet[top : top + self.side, left : left + self.side] = levels[..., index]
+            sheet[top : top + len(levels), left : left + len(levels)] = levels[..., index]
         return style.png(sheet, palette)
 
     def cell_at(self, x: float, y: float) -> tuple[int, int, int]:
@@ -68,19 +73,14 @@ class Montage:
         (down, row), (across, column) = (
             divmod(min(int(share * self.extent), self.extent - 1), self.pitch) for share in (y, x)
         )
-        index = min(down * self.columns + across, self.count - 1)
-        return min(row, self.side - 1), min(column, self.side - 1), index
+        row, column = (min(pixel // self.zoom, self.side - 1) for pixel in (row, column))
+        return row, column, min(down * self.columns + across, self.count - 1)
 
     def box(self, index: int, rows: tuple[int, int], columns: tuple[int, int]) -> list[float]:
         """Left, top, width and height, as shares of the picture. The ranges include their ends."""
-        top, left = self.corner(index)
-        edges = (
-            left + columns[0],
-            top + rows[0],
-            columns[1] - columns[0] + 1,
-            rows[1] - rows[0] + 1,
-        )
-        return [edge / self.extent for edge in edges]
+        first, last = np.array([columns, rows]).T
+        start = self.corner(index)[::-1] + first * self.zoom
+        return (np.concatenate([start, (last - first + 1) * self.zoom]) / self.extent).tolist()
 
 
 def layer_montage(layer: Layer) -> Montage:
@@ -137,7 +137,7 @@ def confusion(counts: np.ndarray, chosen: tuple[int, int] | None) -> Json:
         xaxis=axis("Predicted", range=[-0.5, 9.5], **ticks),
         yaxis=axis("True", range=[9.5, -0.5], **ticks),
         shapes=outlines,
-        margin={"l": 36, "r": 4, "t": 2, "b": 38},
+        margin={"l": 42, "r": 4, "t": 2, "b": 44},
     )
 
 

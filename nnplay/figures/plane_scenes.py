@@ -168,7 +168,7 @@ def relief(recording: Recording) -> Scene:
         if head.units > 1:
             scale = [[k / (head.units - 1), style.CLASS_COLOURS[k]] for k in range(head.units)]
             colours = {"colorscale": scale, "cmin": 0, "cmax": head.units - 1}
-        sheet = {"type": "surface", "x": x, "y": y, "showscale": False, "opacity": 0.92, **colours}
+        sheet = {"type": "surface", "x": x, "y": y, "showscale": False, **colours}
         shades = (heights if head.units == 1 else points.targets).tolist()
         marker = {"size": 7 if len(points) < 20 else 3, "color": shades, **colours}
         dots = {"type": "scatter3d", "mode": "markers", "z": heights.tolist(), "marker": marker}
@@ -189,7 +189,7 @@ def space_axes(x: str, y: str, z: str, z_range: list[float] | None = None) -> Js
     axes = {"xaxis": axis(x), "yaxis": axis(y), "zaxis": axis(z, range=z_range)}
     for each in axes.values():
         del each["title"]["standoff"]
-    view = {"eye": {"x": 1.15, "y": -1.55, "z": 0.75}, "center": {"z": -0.15}}
+    view = {"eye": {"x": 0.55, "y": -1.45, "z": 0.85}, "center": {"z": -0.15}}
     space = {
         **axes,
         "camera": view,

@@ -23,7 +23,7 @@ def landscape(land: Landscape) -> Json:
         "x": packed(land.across),
         "y": packed(land.up),
         "z": packed(levels),
-        "colorscale": "Cividis",
+        "colorscale": [[0, "#0a1c3d"], [0.6, BLUE], [1, "#c9def4"]],
         "ncontours": 24,
         "line": {"width": 0.4, "color": "rgba(255,255,255,0.35)"},
         "hoverinfo": "skip",
@@ -36,9 +36,9 @@ def landscape(land: Landscape) -> Json:
         },
     }
     x, y = land.path.T.tolist()
-    path = line(x, y, "Path", "white", mode="lines+markers", marker={"size": 4})
+    path = line(x, y, "Path", ORANGE, mode="lines+markers", marker={"size": 6})
     notes = [
-        {"x": x[at], "y": y[at], "text": word, "bgcolor": "white", "arrowcolor": "white"}
+        {"x": x[at], "y": y[at], "text": word, "bgcolor": "white", "arrowcolor": ORANGE}
         | {"font": {"color": "black"}, "ax": 0, "ay": -28}
         for at, word in ((0, "start"), (-1, "end"))
     ]

@@ -77,13 +77,17 @@ def text(words: str) -> str:
 
 
 def axis(title: str = "", **options: Any) -> Json:
-    return {"title": {"text": text(title), "standoff": 4}, "zeroline": False, **options}
+    return {
+        "title": {"text": text(title), "standoff": 4, "font": {"size": 13}},
+        "zeroline": False,
+        **options,
+    }
 
 
 def figure(traces: list[Json], **layout: Any) -> Json:
     """Margins are fixed, so that nothing jumps as the numbers change."""
     defaults = {
-        "margin": {"l": 46, "r": 10, "t": 6, "b": 38},
+        "margin": {"l": 50, "r": 12, "t": 6, "b": 44},
         "showlegend": False,
         "legend": {"x": 1, "xanchor": "right", "y": 1, "orientation": "h"},
     }

@@ -47,8 +47,9 @@ def picture(head: Head, scores: np.ndarray, pixels: int, reach: float = 1, fade:
         return style.png(style.signed_levels(enlarged[..., 0] / reach), NUMBER_PALETTE)
     if head.units == 1:
         lead = np.abs(np.tanh(enlarged[..., 0] * (1 if head.output == "tanh" else 0.5)))
-    else:
-        lead = (2 * head.probabilities(enlarged).max(axis=-1) - 0.7).clip(0, 1.3) / 1.3
+    else:  # of the likeliest class over the next
+        second, best = np.moveaxis(np.sort(enlarged, axis=-1)[..., -2:], -1, 0)
+        lead = np.tanh((best - second) / 2)
     levels = head.classes(enlarged) * SHADES + (fade * lead * (SHADES - 0.01)).astype(int)
     return style.png(levels.astype(np.uint8), style.CLASS_PALETTE)
 
@@ -121,6 +122,6 @@ def plane_figure(spec: Spec) -> Json:
         images=backdrop(plane.low, plane.high),
         showlegend=True,
         legend={"x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom", "orientation": "h"},
-        margin={"l": 58 if spec.table else 44, "r": 6, "t": 24, "b": 36},
+        margin={"l": 58 if spec.table else 44, "r": 6, "t": 24, "b": 40},
         uirevision=spec.table.digest if spec.table else str(gate),
     )

@@ -11,7 +11,7 @@ from nnplay.recording import Recording
 SAMPLE = {"xor": 500, "mlp": 200, "cnn": 24}
 LEARNED = 0.9  # training accuracy above which nothing is called stuck, dead or saturated
 OVERFIT_GAP = 0.1
-FLAT = 0.97  # a cost that keeps this share of itself over the last half has stopped falling
+FLAT = 0.9  # a cost that keeps this share of itself over the last half has stopped falling
 
 
 def diagnose(recording: Recording) -> str | None:
@@ -53,7 +53,7 @@ def _idle_units(model: Model) -> str | None:
                 )
         elif spec.activation in ("sigmoid", "tanh"):
             centred = 2 * outputs - 1 if spec.activation == "sigmoid" else outputs
-            saturated = np.count_nonzero((np.abs(centred) > 0.99).mean(axis=0) > 0.9)
+            saturated = np.count_nonzero((np.abs(centred) > 0.98).mean(axis=0) > 0.8)
             if saturated > outputs.shape[1] / 2:
                 return (
                     f"Saturated units: {saturated} {units} sit on the flat ends of their curve, "

@@ -85,7 +85,9 @@ def tools() -> None:
         st.session_state.sample = None
 
     help = "Draws a new sample of this digit for you."
-    st.pills("Or have one drawn", range(10), help=help, key="sample", on_change=sample)
+    st.segmented_control(
+        "Or have one drawn", range(10), help=help, width="stretch", key="sample", on_change=sample
+    )
     help = "How thick the next strokes are."
     st.slider(
         "Pen width", *PEN_WIDTHS, FIRST_PEN_WIDTH, help=help, key="pen", persist_state="session"

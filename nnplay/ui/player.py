@@ -9,7 +9,6 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -35,18 +34,16 @@ OnEvent = Callable[[Json], None]
 
 
 @st.cache_resource(show_spinner=False)
-def _component() -> tuple[Any, dict[str, str]]:
+def _served_files() -> dict[str, str]:
     # Declaring a folder as an old-style component makes Streamlit serve it, however it is hosted.
     plotly = declare_component("plotly", path=str(files("plotly") / "package_data"))
     own = declare_component(f"static{_static_version()}", path=STATIC)
-    paths = {
+    return {
         "plotly": f"component/{plotly.name}/plotly.min.js",
         "player": f"component/{own.name}/player.js",
     }
-    return st.components.v2.component("nnplay_player", js=LOADER, isolate_styles=False), paths
 
 
-@cache
 def _static_version() -> str:
     """Part of the scripts' address, so that a browser never keeps ones from before an upgrade."""
     scripts = b"".join(path.read_bytes() for path in sorted(STATIC.glob("*.js")))
@@ -54,13 +51,13 @@ def _static_version() -> str:
 
 
 def _mount(key: str, on_event: OnEvent | None, **data: Any) -> None:
-    component, paths = _component()
+    component = st.components.v2.component("nnplay_player", js=LOADER, isolate_styles=False)
     defaults = {"from": 0, "frames": [], "more": False, "status": "", "progress": 0, "stats": []}
     # The browser asks again only if the data has changed.
     tick = {"tick": time.monotonic()} if data.get("more") else {}
     component(
         key=key,
-        data={"key": key, "files": paths, **defaults, **data, **tick},
+        data={"key": key, "files": _served_files(), **defaults, **data, **tick},
         on_have_change=lambda: None,
         on_event_change=lambda: on_event and on_event(st.session_state[key]["event"]),
     )

@@ -26,7 +26,7 @@ PAGES = {
 
 # To judge a connection from another origin, Streamlit would look up this machine's addresses by
 # contacting other hosts. There is no option against that.
-net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
 
 
 @asynccontextmanager

@@ -151,8 +151,10 @@ class Player {
     if (!this.playing || !this.root.isConnected) return;
     if (this.at >= last) return this.more ? undefined : this.play(false);
     if (now >= this.due) {
+      // Where drawing is slow, as with 3-D and no graphics card, frames are skipped.
+      const ahead = now - this.due > 200 ? Math.ceil(((now - this.due) * this.speed) / 1000) : 1;
       this.due = Math.max(this.due + 1000 / this.speed, now - 20);
-      this.show(this.skipping ? last : this.at + 1);
+      this.show(this.skipping ? last : Math.min(last, this.at + ahead));
     }
     this.ticking = requestAnimationFrame((time) => this.tick(time));
   }

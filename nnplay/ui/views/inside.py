@@ -12,6 +12,7 @@ from nnplay.insight import attribution
 from nnplay.insight.arithmetic import cell
 from nnplay.layers import layer_names
 from nnplay.network import Model
+from nnplay.scratch.backpropagation import Trace
 from nnplay.ui import player
 from nnplay.ui.bench import Bench
 from nnplay.ui.controls import bound
@@ -41,7 +42,7 @@ def _answer(title: str, model: Model, image: np.ndarray) -> Json:
     return scene.bars(title, chances, f"{chances.argmax()} · {chances.max():.1%}")
 
 
-def _chosen_cell(bench: Bench, model: Model) -> tuple[int, tuple[int, ...]]:
+def _chosen_cell(bench: Bench, model: Model, traces: list[Trace]) -> tuple[int, tuple[int, ...]]:
     """Controls for a layer and a place in its output, which clicks set too."""
     key, names = bench.key("inspected"), layer_names(model.layers)
     positions = [*digits.shown_layers(model.layers), len(model.layers) - 1]
@@ -49,7 +50,7 @@ def _chosen_cell(bench: Bench, model: Model) -> tuple[int, tuple[int, ...]]:
     position = position if position in positions else 0
     shape = model.layers[position].outputs
     if len(at) != len(shape) or any(index >= size for index, size in zip(at, shape, strict=True)):
-        at = (*(side // 3 for side in shape[:-1]), 0)
+        at = tuple(map(int, np.unravel_index(traces[position].a.argmax(), shape)))
 
     def choose(position: int, at: tuple[int, ...]) -> None:
         st.session_state[key] = position, at
@@ -71,8 +72,9 @@ def follow(bench: Bench) -> None:
     model = bench.recording.model
     with st.container(horizontal=True, vertical_alignment="bottom"):
         image = chosen_digit(bench)
-        position, at = _chosen_cell(bench, model)
-    traces, shown = model.trace(image[None]), digits.shown_layers(model.layers)
+        traces = model.trace(image[None])
+        position, at = _chosen_cell(bench, model, traces)
+    shown = digits.shown_layers(model.layers)
     seen = examples.shuffled(model.spec, image[None])[0]
     including = at[-1] if len(at) > 1 else 0
     items = [
@@ -105,7 +107,7 @@ def fool(bench: Bench) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         image = chosen_digit(bench)
         help = "The most that a pixel may change, as a share of full ink."
-        strength = st.slider("Nudge strength", 0.0, 0.4, 0.15, 0.01, help=help, width=320)
+        strength = st.slider("Nudge strength", 0.0, 0.4, 0.2, 0.01, help=help, width=320)
     digit = int(model.probabilities(image[None]).argmax())
     covered = bench.visitor.remember(
         "occlusion",

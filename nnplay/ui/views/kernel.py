@@ -41,18 +41,18 @@ def kernel(bench: Bench) -> None:
     left, right = st.columns((2, 5))
     values = np.zeros((3, 3, 1, 1), np.float32)
     left.markdown("**Kernel**")
-    for row in range(3):
-        for column, place in enumerate(left.columns(3, gap="xsmall", wrap=False)):
-            values[row, column] = place.number_input(
-                f"Row {row + 1}, column {column + 1}",
-                -99.0,
-                99.0,
-                float(KERNELS[start][row][column]),
-                1.0,
-                "%g",
-                label_visibility="collapsed",
-                key=bench.key(f"kernel{start}{row}{column}"),
-            )
+    cells = left.container(key="kernel-cells")
+    for row, column in np.ndindex(3, 3):
+        values[row, column] = cells.number_input(
+            f"Row {row + 1}, column {column + 1}",
+            -99.0,
+            99.0,
+            float(KERNELS[start][row][column]),
+            1.0,
+            "%g",
+            label_visibility="collapsed",
+            key=bench.key(f"kernel{start}{row}{column}"),
+        )
     layer = Layer("conv", (SIDE, SIDE, 1), 1, size=3, stride=stride, padding=padding)
     layers = [layer, Layer("flatten", layer.outputs)]
     weights, side = [values, np.zeros(1, np.float32)], layer.outputs[0]

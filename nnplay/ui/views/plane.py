@@ -33,7 +33,8 @@ def training(bench: Bench) -> None:
 
 
 def relief(bench: Bench) -> None:
-    player.play(bench, "relief", plane_scenes.relief(bench.recording))
+    at_end = {"start": len(bench.recording.frames) - 1, "paused": True} if bench.settled else {}
+    player.play(bench, "relief", plane_scenes.relief(bench.recording), **at_end)
 
 
 def _counted(label: str, most: int, default: int, key: str, help: str) -> int:
