@@ -117,12 +117,13 @@ async def insist(visitor: Visitor, link: str) -> None:
     agree(visitor)
 
 
-async def arrive(visitor: Visitor, link: str) -> bool:
+async def arrive(visitor: Visitor, link: str, seconds: float = PATIENCE) -> bool:
     """Whether the link's run, a new one, comes to its end."""
     old = visitor.player.id
     visitor.open(link)
     return await visitor.until(
-        lambda: visitor.player.id != old and visitor.player.finished and not visitor.running
+        lambda: visitor.player.id != old and visitor.player.finished and not visitor.running,
+        seconds,
     )
 
 

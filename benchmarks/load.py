@@ -177,7 +177,7 @@ def new_architecture(page: str, luck: random.Random) -> str:
 async def rebuilds(count: int) -> None:
     """One visitor a page, each going from link to link and seeing every run to its end."""
     async with watched() as site:
-        luck, sizes, done = random.Random(0), [], 0
+        luck, sizes, counts, done = random.Random(0), [], [], 0
         visitors = {page: site.visitor() for page in classroom.CHOICES}
 
         async def rebuild(page: str, turns: list[str]) -> None:
@@ -192,12 +192,14 @@ async def rebuilds(count: int) -> None:
             await site.quiet()
             sizes.append(site.server.memory())
             server, workers = site.server.family()[0], site.server.workers()
+            counts.append(len(workers))
             each = ", ".join(f"{one.memory_info().rss / 1e6:.0f}" for one in (server, *workers))
             row(
                 f"Memory at rebuild {mark:,}", f"{sizes[-1] / 1e6:.0f} MB (server, workers: {each})"
             )
         growth = sizes[1] / sizes[0] - 1
-        row("Growth between the two", f"{growth:+.1%}", "≤ 10%", growth <= 0.1)
+        more = ", with another worker" * (counts[1] > counts[0])
+        row("Growth between the two", f"{growth:+.1%}{more}", "≤ 10%", growth <= 0.1)
         report_errors("Rebuilds", await site.dismiss())
         site.report_peak("Rebuilds")
 

@@ -13,16 +13,15 @@ one after another. Each of our whole runs has a new process, so it pays for its 
 """
 
 import argparse
-import os
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from importlib.util import find_spec
-from multiprocessing import get_context
-from pkgutil import resolve_name
 from statistics import median
 from typing import Any
 
+from loky import ProcessPoolExecutor
+
 from benchmarks import rows
+from benchmarks.peers import call
 from benchmarks.rows import row
 from nnplay import plan
 from nnplay.network import layers_of
@@ -40,13 +39,16 @@ NETWORKS = {  # each with its least speed-up over default Keras `fit`
 }
 # Our engine turns oneDNN on. TensorFlow does so by itself only on CPUs with AVX-512.
 ONEDNN = {"TF_ENABLE_ONEDNN_OPTS": "1"}
+QUIET = {"TF_CPP_MIN_LOG_LEVEL": "3", "CUDA_VISIBLE_DEVICES": "-1"}
+# For the tuned peers: glibc keeps freed memory, so that a step does not fault its pages in anew.
+KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 FIT, FIT_WITH_ONEDNN = "Keras fit", "Keras fit with oneDNN"
 PEERS = {  # the library, the function, and its environment
     FIT: ("keras", "keras_fit:throughput", {}),
     FIT_WITH_ONEDNN: ("keras", "keras_fit:throughput", ONEDNN),
-    "Keras at its best": ("keras", "keras_fit:best_throughput", ONEDNN),
-    "PyTorch tuned": ("torch", "torch_tuned:throughput", {}),
-    "JAX": ("jax", "jax_scan:throughput", {}),
+    "Keras at its best": ("keras", "keras_fit:best_throughput", ONEDNN | KEEP_MEMORY),
+    "PyTorch tuned": ("torch", "torch_tuned:throughput", KEEP_MEMORY),
+    "JAX": ("jax", "jax_scan:throughput", KEEP_MEMORY),
 }
 CHECKS = {  # test accuracy in percent in PyTorch or NumPy, and the points that we may be off
     "mlp-tanh": (91.6, 91.6, 1),
@@ -56,15 +58,10 @@ CHECKS = {  # test accuracy in percent in PyTorch or NumPy, and the points that 
 }
 
 
-def _call(function: str, environment: dict[str, str], calls: list[tuple]) -> list[Any]:
-    os.environ.update({"TF_CPP_MIN_LOG_LEVEL": "3", "CUDA_VISIBLE_DEVICES": "-1"} | environment)
-    return [resolve_name(f"benchmarks.peers.{function}")(*arguments) for arguments in calls]
-
-
 def apart(function: str, *calls: tuple, environment: dict[str, str] | None = None) -> list[Any]:
     """Call "module:function" of benchmarks/peers with each of these arguments, in a new process."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(_call, function, environment or {}, list(calls)).result()
+    with ProcessPoolExecutor(1, env=QUIET | (environment or {})) as process:
+        return [process.submit(call, function, arguments).result() for arguments in calls]
 
 
 @cache
@@ -100,8 +97,6 @@ def throughput(options: argparse.Namespace) -> None:
 
     def measure(who: str, function: str, environment: dict[str, str]) -> dict[str, float]:
         names = [name for name in specs if who != FIT_WITH_ONEDNN or specs[name].kind == "cnn"]
-        if not names:
-            return {}
         found = apart(function, *((specs[name],) for name in names), environment=environment)
         for name, rate in zip(names, found, strict=True):
             row(f"{name}, batch {specs[name].batch}: {who}", in_words(name, rate))
@@ -146,7 +141,9 @@ def cnn_fast(options: argparse.Namespace) -> None:
     ours = our_fast_preset("cnn-fast", 0.99, options.seeds)
     if not find_spec("torch"):
         return row("The speed-run recipe", "skipped: torch is not installed")
-    ((results, precision),) = apart("torch_tuned:speed_runs", (options.seeds,))
+    ((results, precision),) = apart(
+        "torch_tuned:speed_runs", (options.seeds,), environment=KEEP_MEMORY
+    )
     _, theirs, said = medians(results)
     row(f"The speed-run recipe in tuned PyTorch ({precision})", said)
     row("cnn-fast's share of that time", f"{ours / theirs:.2f}", "≤ 0.5", ours <= theirs / 2)
@@ -154,8 +151,8 @@ def cnn_fast(options: argparse.Namespace) -> None:
 
 def convnet(options: argparse.Namespace) -> None:
     _, ours, said = medians(over_seeds("cnn-fast", options.seeds))
-    call = (0.99, options.convnet_epochs)
-    ((accuracy, epochs),) = apart("keras_fit:convnet_to", call, environment=ONEDNN)
+    goal = (0.99, options.convnet_epochs)
+    ((accuracy, epochs),) = apart("keras_fit:convnet_to", goal, environment=ONEDNN)
     measured = f"{accuracy:.2%} after {len(epochs)} epochs, {sum(epochs):.1f} s"
     row("keras.io convnet with oneDNN, one seed, tested after each epoch", measured)
     ratio = sum(epochs) / ours

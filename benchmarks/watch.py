@@ -37,7 +37,7 @@ class Watched:
     async def warm_up(self) -> None:
         """As on a server that has been up for a minute: every page has been opened once."""
         for page in ("xor", "mlp", "cnn", "draw"):
-            if not await arrive(self.visitor(), first_link(page, stopped=True)):
+            if not await arrive(self.visitor(), first_link(page, stopped=True), 180):
                 raise SystemExit(f"The page /{page} never finished: {await self.dismiss()}")
         await self.dismiss()
 

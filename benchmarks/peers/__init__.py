@@ -6,7 +6,9 @@ ready in memory, and compute no curves and no accuracy while they train.
 
 import time
 from collections.abc import Callable
+from pkgutil import resolve_name
 from statistics import median
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +19,10 @@ from nnplay.spec import Spec
 
 MEASURED_SECONDS = 1.5
 LEAST_ROUNDS = 2
+
+
+def call(function: str, arguments: tuple) -> Any:
+    return resolve_name(f"{__name__}.{function}")(*arguments)
 
 
 def inputs(spec: Spec, x: np.ndarray) -> np.ndarray:
