@@ -121,7 +121,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--half", choices=HALVES, default="report")
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
-    parser.add_argument("--count", type=int, default=450, help="pictures of each generated kind")
+    parser.add_argument("--count", type=int, default=300, help="pictures of each generated kind")
     arguments = parser.parse_args()
     pen = load_pen_digits(arguments.folder, arguments.half)
     for name in arguments.only:

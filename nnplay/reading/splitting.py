@@ -57,7 +57,7 @@ def _are_one_digit(one: Mark, other: Mark, confidence: Confidence) -> bool:
 def _cut_if_touching(mark: Mark, confidence: Confidence) -> list[Mark]:
     """A wide, illegible mark is two digits if a cut at a thin place leaves two clear ones."""
     width, height = mark.box.width, mark.box.height
-    if not 0.9 * height < width < 2.4 * height or height < 15 or confidence(mark) > 0.9:
+    if not height < width < 2.4 * height or height < 15 or confidence(mark) > 0.5:
         return [mark]
     crossed = mark.ink.sum(axis=0)
     best, best_confidence = [mark], 0.93
