@@ -5,7 +5,7 @@ import itertools
 import shutil
 import sys
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from math import prod
 from urllib.parse import urlencode
@@ -80,10 +80,11 @@ async def _at_uploader(site: Watched, link: str) -> Visitor:
     return visitor
 
 
-async def _refused(what: str, visitor: Visitor, sending: Awaitable[int] | None = None) -> None:
-    started = time.monotonic()
-    if sending and (status := await sending) >= 300:
+async def _refused(what: str, visitor: Visitor, status: int = 200) -> None:
+    """Timed from the end of the upload, if there is one."""
+    if status >= 300:
         visitor.errors.append(f"HTTP {status}")
+    started = time.monotonic()
     await visitor.until(lambda: visitor.errors and not visitor.running, 15)
     seconds = time.monotonic() - started
     said = visitor.errors[0].replace("\\", "")[:130] if visitor.errors else "not refused"
@@ -118,7 +119,7 @@ async def _past_the_limits(site: Watched) -> None:
         ("any upload's bytes", SAVED, lambda: bytes(MAX_SAVED_BYTES * 11 // 10)),
     ):
         visitor = await _at_uploader(site, link)
-        await _refused(what, visitor, visitor.upload(label, name, make()))
+        await _refused(what, visitor, await visitor.upload(label, name, make()))
     await site.dismiss()
 
 

@@ -21,7 +21,7 @@ from typing import Any
 from loky import ProcessPoolExecutor
 
 from benchmarks import rows
-from benchmarks.peers import call
+from benchmarks.peers import call_each
 from benchmarks.rows import row
 from nnplay import plan
 from nnplay.network import layers_of
@@ -61,7 +61,7 @@ CHECKS = {  # test accuracy in percent in PyTorch or NumPy, and the points that 
 def apart(function: str, *calls: tuple, environment: dict[str, str] | None = None) -> list[Any]:
     """Call "module:function" of benchmarks/peers with each of these arguments, in a new process."""
     with ProcessPoolExecutor(1, env=QUIET | (environment or {})) as process:
-        return [process.submit(call, function, arguments).result() for arguments in calls]
+        return process.submit(call_each, function, calls).result()
 
 
 @cache

@@ -108,7 +108,7 @@ class Visitor:
 
     async def upload(self, label: str, name: str, data: bytes) -> int:
         """The HTTP status. A browser would check the size first; this leaves it to the server."""
-        request = {"request_id": name, "file_names": [name], "session_id": self.session}
+        request: Any = {"request_id": name, "file_names": [name], "session_id": self.session}
         self._outbox.put_nowait(BackMsg(file_urls_request=request).SerializeToString())
         await self.until(lambda: self._upload_urls)
         urls = self._upload_urls.pop()
@@ -122,13 +122,13 @@ class Visitor:
         with requests.Session() as http:
             http.trust_env = False  # no proxy
             http.get(f"http://{self.host}/_stcore/health", timeout=PATIENCE)
-            token = {"X-Xsrftoken": http.cookies["_streamlit_xsrf"]}
+            token = {"X-Xsrftoken": str(http.cookies["_streamlit_xsrf"])}
             url, files = f"http://{self.host}{path}", {"file": (name, data)}
             return http.put(url, files=files, headers=token, timeout=PATIENCE).status_code
 
     def _rerun(self, fragment: str = "") -> None:
         self.running = self.running or not fragment
-        state = {
+        state: Any = {
             "query_string": self.query,
             "page_name": "" if self.page_hash else self.page,
             "page_script_hash": self.page_hash,
@@ -211,7 +211,7 @@ class Visitor:
         elif hasattr(body, "label"):
             self.widgets[body.label] = body
             if kind == "slider" and body.set_value and body.options:
-                value = {"data": body.raw_value}
+                value: Any = {"data": body.raw_value}
                 self._states[body.id] = WidgetState(id=body.id, string_array_value=value)
 
     def _play(self, key: str, component: Any, fragment: str) -> None:

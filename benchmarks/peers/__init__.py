@@ -21,8 +21,8 @@ MEASURED_SECONDS = 1.5
 LEAST_ROUNDS = 2
 
 
-def call(function: str, arguments: tuple) -> Any:
-    return resolve_name(f"{__name__}.{function}")(*arguments)
+def call_each(function: str, calls: tuple[tuple, ...]) -> list[Any]:
+    return [resolve_name(f"{__name__}.{function}")(*arguments) for arguments in calls]
 
 
 def inputs(spec: Spec, x: np.ndarray) -> np.ndarray:
