@@ -52,6 +52,7 @@ class Place:
             if you.slots.pop(name, None):
                 scheduler.shared().want(you.customer, name, [])
         if step:
+            st.session_state.update(test_image=0, own_digit=False)  # the digit that steps quote
             for name, spec in zip(SLOTS, step.specs, strict=False):
                 you.slots[name] = Slot(spec, approved=spec, view=step.view)
         self.prepared, self.rate = step, parabola.FIRST_OWN_RATE

@@ -19,7 +19,7 @@ STYLE = """<style>
 .np-prose p { font-size: inherit; margin: 0 0 0.6em; }
 .np-lead { font-size: clamp(1.1rem, 1.7vw, 2.1rem); line-height: 1.5; }
 .np-question { font-size: clamp(1.2rem, 1.9vw, 2.3rem); font-weight: 600; line-height: 1.3; }
-.np-verdict-line { border-left: 4px solid #2b83d6; padding-left: 0.7em; margin-bottom: 0.7em; }
+.np-verdict-line { border-left: 4px solid #2b83d6; padding-left: 0.7em; margin: 0.3em 0 0.7em; }
 .np-verdict-line p { margin: 0; }
 .np-dots { display: flex; gap: 4px; margin-top: 0.3rem; max-width: 420px; }
 .np-dots i { flex: 1; height: 5px; border-radius: 3px; background: #8884; }
@@ -38,14 +38,22 @@ STYLE = """<style>
 .st-key-lesson-cards { grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)); }
 .st-key-lesson-cards > * { height: 100%; }
 .st-key-lesson-cards button[kind="tertiary"] { min-height: 1.85rem; text-align: left; }
-.st-key-lesson-drawing { grid-template-columns: repeat(auto-fit, minmax(min(340px, 100%), 1fr)); }
+.st-key-lesson-drawing { grid-template-columns: minmax(0, 1fr); }
+.st-key-lesson [data-testid="stTable"] p { font-size: clamp(0.85rem, 1.2vw, 1.4rem); }
 .st-key-lesson .st-key-workbench h1 { padding: 0.3rem 0 0.9rem !important; }
 @media (min-width: 821px) {
+  .st-key-lesson .st-key-view-follow .np-few { max-width: calc(var(--count) * 23vh); }
   .st-key-lesson { --np-stage: clamp(380px, 100vh - 310px, 800px); }
-  .st-key-lesson .st-key-workbench { grid-template-columns: 29% minmax(0, 1fr); }
+  .st-key-lesson .st-key-workbench { grid-template-columns: 28% minmax(0, 1fr); }
+}
+@media (min-width: 1100px) {
+  .st-key-lesson-drawing { grid-template-columns: 340px minmax(0, 1fr); gap: 1rem; }
 }
 @media (max-width: 820px) {
   .st-key-lesson-ask { grid-template-columns: minmax(0, 1fr); padding: 0; }
+  .st-key-lesson-bar [data-testid="stIconMaterial"] { display: none; }
+  .st-key-lesson-bar button * { gap: 0; }
+  .st-key-lesson .st-key-sliders { gap: 0.4rem; }
 }
 </style>"""
 WAITING = {"draw": "Draw a digit to see the explanation."}
@@ -134,14 +142,14 @@ def experiment(place: Place, step: Step) -> None:
     explanation = more.empty()
     with more, st.container(horizontal=True):
         link = partial(st.button, type="tertiary")
-        link("Question", icon=":material/help:", on_click=place.answer, args=(step, None))
+        link("Ask again", icon=":material/help:", on_click=place.answer, args=(step, None))
         if place.changes(step):
             link("Reset the experiment", icon=":material/undo:", on_click=place.reset)
 
     waiting = WAITING.get(step.experiment, "The explanation follows when the run ends.")
     # Put up at once: the last run's explanation must not stand beside this one.
     with explanation:
-        _prose(f"<b>{to_html(step.question)}</b><p>{waiting}</p>")
+        _prose(f"{to_html(step.question)}<p><i>{waiting}</i></p>")
     with suppress(InputError):  # the experiment's own view says what is wrong
         if subjects := EXPERIMENTS[step.experiment](step, Room(place, sliders, stage)):
             holds, shown = step.find(subjects)
