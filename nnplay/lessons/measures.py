@@ -189,7 +189,7 @@ class Named(NamedTuple):
 
 def of_runs(specs: Sequence[Spec]) -> dict[str, Named]:
     """Of several runs, each name ends in its run's number: `cost_2`."""
-    found = {}
+    found: dict[str, Named] = {}
     for index, spec in enumerate(specs):
         measures = {name: _setting(name, rules) for name, rules in settings_of(spec.kind).items()}
         measures |= {name: each for name, each in OF_A_RUN.items() if spec.kind in each.kinds}

@@ -123,7 +123,8 @@ def arrive(lessons: Mapping[str, Lesson]) -> tuple[Place, Step | None]:
         except InputError as error:
             place.complaint = f"This link could not be opened in full. {error}"
     # A teacher may have shortened or broken the file meanwhile.
-    steps = lessons[place.lesson].steps if place.lesson in lessons else ()
+    lesson = lessons.get(place.lesson or "")
+    steps = lesson.steps if lesson else ()
     step = steps[place.number - 1] if place.number <= len(steps) else None
     if step != place.prepared:
         place.prepare(step)

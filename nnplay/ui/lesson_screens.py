@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -51,7 +50,7 @@ STYLE = """<style>
 }
 @media (max-width: 820px) {
   .st-key-lesson-ask { grid-template-columns: minmax(0, 1fr); padding: 0; }
-  .st-key-lesson-bar [data-testid="stIconMaterial"] { display: none; }
+  .st-key-lesson-bar :has(> [data-testid="stIconMaterial"]) { display: none; }
   .st-key-lesson-bar button * { gap: 0; }
   .st-key-lesson .st-key-sliders { gap: 0.4rem; }
 }
@@ -150,12 +149,15 @@ def experiment(place: Place, step: Step) -> None:
     # Put up at once: the last run's explanation must not stand beside this one.
     with explanation:
         _prose(f"{to_html(step.question)}<p><i>{waiting}</i></p>")
-    with suppress(InputError):  # the experiment's own view says what is wrong
+    try:
         if subjects := EXPERIMENTS[step.experiment](step, Room(place, sliders, stage)):
             holds, shown = step.find(subjects)
             said = to_html(step.explanation if holds else step.otherwise or MOVED_AWAY, shown)
             with explanation:
                 _prose(_verdict(step, place.answers[step]) * holds + said, "np-explanation")
+    except InputError as error:
+        with explanation:
+            words.error(error)
 
 
 def _verdict(step: Step, choice: int) -> str:
