@@ -78,13 +78,13 @@ def _check_segments(spec: Spec) -> None:
 @cache
 def _seconds_per_multiplication() -> float:
     """This machine's pace on one core."""
-    square = np.ones((256, 256), np.float32)
+    square = np.ones((512, 512), np.float32)
     timings = []
-    for _ in range(5):
+    for _ in range(3):
         started = time.thread_time()
         square @ square
         timings.append(time.thread_time() - started)
-    return max(min(timings), 1e-4) / 256**3
+    return max(min(timings), 1e-4) / 512**3
 
 
 def estimated_seconds(spec: Spec) -> float:

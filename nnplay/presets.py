@@ -34,7 +34,7 @@ PRESETS = {
     "mlp-scratch": Preset("Backpropagation written by hand, on just 500 images.", Spec(
         "mlp", hidden=(16, 16), loss="sse", init="normal", images=500, epochs=200, by_hand=True)),
     "cnn-fast": Preset("99% in a single pass over MNIST.", replace(
-        _FAST_MLP, kind="cnn", filters=(16, 32), kernels=(5, 3), padding="valid", hidden=(128,),
+        _FAST_MLP, kind="cnn", filters=(8, 32), kernels=(5, 3), padding="valid", hidden=(192,),
         rate=0.01, epochs=1)),
     "cnn-small": Preset("The classic small convolutional network.", replace(
         _CLASSIC_CNN, filters=(16, 36), hidden=(128,), init_scale=0.05, init_bias=0.05, batch=64)),

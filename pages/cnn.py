@@ -7,13 +7,13 @@ from nnplay.ui.workbench import Workbench
 
 bench = Workbench("cnn")
 
+with bench.stage:  # first, since it is what the visitor waits for
+    bench.show_views()
+
 with bench.sliders:
     st.title("Digits, with a CNN", anchor=False)
     controls.presets(bench)
     controls.several(bench, controls.MAIN_SLIDERS)
-
-with bench.stage:
-    bench.show_views()
 
 with bench.more:
     bench.show_buttons()

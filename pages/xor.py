@@ -7,13 +7,13 @@ from nnplay.ui.workbench import Workbench
 
 bench = Workbench("xor")
 
+with bench.stage:  # first, since it is what the visitor waits for
+    bench.show_views()
+
 with bench.sliders:
     st.title("XOR and other shapes", anchor=False)
     controls.presets(bench)
     controls.several(bench, controls.MAIN_SLIDERS)
-
-with bench.stage:
-    bench.show_views()
 
 with bench.more:
     bench.show_buttons()

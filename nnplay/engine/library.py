@@ -1,5 +1,6 @@
 """TensorFlow, imported quietly and set up in the same way everywhere."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -30,18 +31,21 @@ def _native_notices_muted() -> Iterator[None]:
 
 
 @contextmanager
-def _keras_postponed() -> Iterator[None]:
-    """TensorFlow preloads Keras if it can: two fifths of its import time, unused in training."""
-    preloaded = "keras.src.optimizers"
-    blocked = sys.modules.setdefault(preloaded, None) is None  # type: ignore[arg-type]
+def _in_a_hurry() -> Iterator[None]:
+    """TensorFlow preloads Keras and JAX if it can. Training needs neither, and they double its
+    import time. They can still be imported afterwards."""
+    postponed = [name for name in ("keras.src.optimizers", "jax") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(postponed))  # type: ignore[arg-type]
+    gc.disable()  # an import leaves no garbage worth looking for
     try:
         yield
     finally:
-        if blocked:
-            del sys.modules[preloaded]
+        gc.enable()
+        for name in postponed:
+            del sys.modules[name]
 
 
-with _native_notices_muted(), _keras_postponed():
+with _native_notices_muted(), _in_a_hurry():
     import tensorflow as tf
 
 tf.get_logger().setLevel("ERROR")

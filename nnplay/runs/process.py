@@ -23,6 +23,8 @@ WORKER_ENVIRONMENT = {
     # Each new layer shape leaves a compiled kernel behind; by default, a thousand are kept.
     "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64",
     "MALLOC_ARENA_MAX": "2",
+    # loky would replace a worker that grows, in the middle of its runs. The scheduler picks a time.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": str(10**12),
 }
 
 
@@ -65,6 +67,8 @@ def _call(function: str, arguments: tuple) -> Any:
 
 class WorkerProcess:
     def __init__(self) -> None:
+        # After a signal, loky's helper process frees the semaphores, and need not warn that it did.
+        os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
         self._executor = ProcessPoolExecutor(
             1, initializer=_end_with, initargs=(os.getpid(),), env=WORKER_ENVIRONMENT
         )
@@ -86,4 +90,4 @@ class WorkerProcess:
             return False
 
     def end(self) -> None:
-        self._executor.shutdown(wait=False, kill_workers=True)
+        self._executor.shutdown(wait=True, kill_workers=True)

@@ -18,6 +18,7 @@ from nnplay.presets import OPENS_WITH, preset
 from nnplay.recording import Progress, Recording
 from nnplay.runs.process import WorkerProcess, most_workers
 from nnplay.runs.run import Call, Customer, Run
+from nnplay.scratch.activations import ACTIVATIONS
 from nnplay.spec import Spec
 
 SLICE_SECONDS = 0.06
@@ -26,9 +27,13 @@ FIRST_PICTURE_DISCOUNT = 0.02
 CACHE_BYTES = 160_000_000
 PICTURE_BYTES = 1_500_000  # what figures add to a cached run
 CROWDED_SECONDS = 2  # of visitors waiting for each other, before another worker starts
-QUIET_SECONDS = 1.5  # before an idle worker prepares for the other pages
+QUIET_SECONDS = 0.3  # before an idle worker traces a graph that is likely to be wanted
 MAX_CRASHES = 3
 CRASHED = "The worker kept failing on this, perhaps for lack of memory. Try a smaller network."
+WARM_UPS = (
+    *(preset("xor").changed(activation=name) for name in ACTIVATIONS),
+    *(preset(name) for name in OPENS_WITH.values()),
+)
 
 log = logging.getLogger(__name__)
 
@@ -174,7 +179,7 @@ class Scheduler:
 
     def _serve_until_bloated(self, worker: int) -> None:
         process = self.processes[worker]
-        warm_ups = [preset(name) for name in reversed(OPENS_WITH.values())]
+        warm_ups = list(reversed(WARM_UPS))
         while not self._closed:
             with self._lock:
                 found = self._lock.wait_for(

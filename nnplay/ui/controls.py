@@ -19,10 +19,23 @@ NEW_LAYER_WIDTH = {"xor": 4, "mlp": 100, "cnn": 128}
 
 def bound(key: str, value: Any, changed: Callable[[Any], None]) -> dict[str, Any]:
     """Arguments that tie a widget to a value kept elsewhere."""
+    state = st.session_state
+    heard = state.setdefault("heard", {})
+
+    def hear() -> None:
+        new = state[key]
+        changed(new)
+        heard[key] = new
+
+    # A script run that is overtaken by the next loses its callbacks, and a last move with them.
+    if key in state and key in heard and state[key] not in (heard[key], value):
+        hear()
+        st.rerun()
     # Setting it when it is right already would snatch a slider from the hand that drags it.
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: changed(st.session_state[key])}
+    if key not in state or state[key] != value:
+        state[key] = value
+    heard[key] = value
+    return {"key": key, "on_change": hear}
 
 
 def presets(bench: Bench) -> None:

@@ -9,7 +9,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from importlib.resources import files
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +20,13 @@ from nnplay.figures.scene import Grid, Scene
 from nnplay.figures.style import Json, percent
 from nnplay.runs import scheduler
 from nnplay.runs.run import Run
-from nnplay.ui import words
+from nnplay.ui import plotly_script, words
 from nnplay.ui.bench import Bench
 from nnplay.ui.visitor import visitor
 
 STATIC = Path(__file__).with_name("static")
 LOADER = (STATIC / "loader.js").read_text(encoding="utf-8")
-FIRST_FRAMES = 5  # few, so that the first picture is not held up
+FIRST_FRAMES = 4  # few, so that the first picture is not held up
 BATCH_FRAMES, BATCH_SECONDS = 40, 0.06
 WAIT_SECONDS = 0.3  # that an answer waits for news, so that the browser need not keep asking
 
@@ -36,10 +36,10 @@ OnEvent = Callable[[Json], None]
 @st.cache_resource(show_spinner=False)
 def _served_files() -> dict[str, str]:
     # Declaring a folder as an old-style component makes Streamlit serve it, however it is hosted.
-    plotly = declare_component("plotly", path=str(files("plotly") / "package_data"))
+    plotly = declare_component(f"plotly{version('plotly')}", path=str(plotly_script.FOLDER))
     own = declare_component(f"static{_static_version()}", path=STATIC)
     return {
-        "plotly": f"component/{plotly.name}/plotly.min.js",
+        "plotly": f"component/{plotly.name}/{plotly_script.NAME}",
         "player": f"component/{own.name}/player.js",
     }
 

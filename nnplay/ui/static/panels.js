@@ -31,8 +31,10 @@ class Plot {
   }
 
   set(panel) {
-    this.panel = panel;
-    this.stale = true;
+    // A new run on the same points needs only a new backdrop.
+    const description = JSON.stringify(panel.figure);
+    this.stale ||= description !== this.description || Boolean(panel.cursor);
+    [this.panel, this.description] = [panel, description];
     this.veil.hidden = !panel.cursor;
     this.chart.classList.toggle("np-clickable", Boolean(panel.clicks));
   }
@@ -51,9 +53,20 @@ class Plot {
     patch.traces?.forEach((changes, index) => (data[index] = { ...data[index], ...changes }));
     if (patch.image) layout.images[0].source = patch.image;
     this.x = frame.x;
-    if (this.stale || patch.traces) this.draw();
+    if (this.stale && patch.append && this.chart.layout) this.drawAfterPaint();
+    else if (this.stale || patch.traces) this.draw();
     else if (patch.image) this.swapBackdrop(patch.image);
     this.moveVeil();
+  }
+
+  // A curve can wait one paint, so that the main picture need not wait for it.
+  drawAfterPaint() {
+    this.waiting ??= requestAnimationFrame(() =>
+      setTimeout(() => {
+        this.waiting = null;
+        if (this.stale) this.refresh();
+      }),
+    );
   }
 
   // Plotly would lay out every point again for a new backdrop, which halves the frame rate.

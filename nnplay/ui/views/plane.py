@@ -33,7 +33,9 @@ def training(bench: Bench) -> None:
 
 
 def relief(bench: Bench) -> None:
-    at_end = {"start": len(bench.recording.frames) - 1, "paused": True} if bench.settled else {}
+    at_end: Json = (
+        {"start": len(bench.recording.frames) - 1, "paused": True} if bench.settled else {}
+    )
     player.play(bench, "relief", plane_scenes.relief(bench.recording), **at_end)
 
 
