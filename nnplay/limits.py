@@ -91,8 +91,8 @@ def estimated_seconds(spec: Spec) -> float:
     """A rough figure for the last segment, which is all that is left to train after a change."""
     # Fitted to the presets: besides its three passes, a step pays for every value that it
     # stores or updates, and for each layer's bookkeeping.
-    work = 1.6 * step_multiplications(spec) + 50 * _batch_activations(spec)
-    work += 40 * parameter_count(spec) + 600_000 * len(layers_of(spec))
-    work += 1_200_000 * plan.batch_size(spec) * spec.augment
+    work = 2.4 * step_multiplications(spec) + 75 * _batch_activations(spec)
+    work += 45 * parameter_count(spec) + 1_500_000 * plan.batch_size(spec) * spec.augment
+    work += len(layers_of(spec)) * (250_000 if plan.is_compiled(spec) else 2_000_000)
     slowdown = 5 if spec.by_hand and spec.kind == "cnn" else 1
     return plan.segments(spec)[-1].steps * work * slowdown * _seconds_per_multiplication()

@@ -10,6 +10,8 @@ from nnplay.data.examples import training_count
 from nnplay.spec import Edit, Segment, Spec
 
 WARM_UP_SHARE = 0.25
+# XLA makes dense steps several times faster, but compiling costs as much as thousands of steps.
+COMPILE_FROM_STEPS = 5000
 FIRST_MARK = 3  # steps until the first picture of real updates, at the most
 
 
@@ -36,6 +38,11 @@ def segments(spec: Spec) -> tuple[Segment, ...]:
 def total_steps(spec: Spec) -> int:
     last = segments(spec)[-1]
     return last.start + last.steps
+
+
+def is_compiled(spec: Spec) -> bool:
+    long = segments(spec)[0].steps >= COMPILE_FROM_STEPS
+    return long and spec.kind != "cnn" and not spec.by_hand
 
 
 def rates(spec: Spec, segment: Segment, steps: np.ndarray) -> np.ndarray:

@@ -17,8 +17,6 @@ from nnplay.recording import Frame, Recording, Result
 from nnplay.scratch.optimisers import adam_rates
 from nnplay.spec import Spec
 
-# XLA makes dense steps several times faster, but compiling costs as much as thousands of steps.
-COMPILE_FROM_STEPS = 5000
 UNCOMPILED_OPENING = 8  # steps, so that the first picture does not wait for the compiler
 DIVERGED_FACTOR = 10_000
 TEST_CHUNK_MULTIPLICATIONS = 1_000_000_000
@@ -96,7 +94,7 @@ class Trainer:
             self.block = number, self.batches.block(number)
         if step_multiplications(spec) > 200_000_000:  # one such step fills a slice
             most = 1
-        compiled = spec.kind != "cnn" and plan.segments(spec)[0].steps >= COMPILE_FROM_STEPS
+        compiled = plan.is_compiled(spec)
         if compiled and self.step < UNCOMPILED_OPENING:
             compiled, most = False, min(most, UNCOMPILED_OPENING - self.step)
         span = range(first, min(first + most, length))

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from nnplay import limits, plan
@@ -44,11 +45,13 @@ class Run:
     def seconds_left(self) -> float:
         """With a worker to itself."""
         left = max(0, plan.total_steps(self.spec) - self.step)
-        if self.seconds > 1:
+        if self.seconds > 1 and self.progress > 0.05:
             return left * self.seconds / max(1, self.step)
-        return (
-            limits.estimated_seconds(self.spec) * left / max(1, plan.segments(self.spec)[-1].steps)
-        )
+        return left * self._estimated_pace
+
+    @cached_property
+    def _estimated_pace(self) -> float:
+        return limits.estimated_seconds(self.spec) / max(1, plan.segments(self.spec)[-1].steps)
 
     def add(self, progress: Progress) -> None:
         with self.changed:

@@ -1,7 +1,8 @@
 """Shares the workers between visitors, a short slice at a time.
 
-Whoever has had the least lately goes next. A light visitor so passes a heavy one, and since usage
-fades while one waits, nobody starves. Equal specs are one run, however many visitors ask for it.
+The next turn goes to the smallest product of what a visitor has had lately and what their job still
+needs. Short jobs and light visitors so pass the others, and since usage fades while one waits,
+nobody starves. Equal specs are one run, however many visitors ask for it.
 """
 
 import logging
@@ -23,7 +24,7 @@ from nnplay.spec import Spec
 
 SLICE_SECONDS = 0.06
 FIRST_PICTURE_FRAMES = 2  # the untrained network, and one after real updates
-FIRST_PICTURE_DISCOUNT = 0.02
+SHORTEST, LONGEST = 0.02, 30  # seconds; how far a job's length counts in its turn
 CACHE_BYTES = 160_000_000
 PICTURE_BYTES = 1_500_000  # what figures add to a cached run
 CROWDED_SECONDS = 2  # of visitors waiting for each other, before another worker starts
@@ -36,6 +37,15 @@ WARM_UPS = (
 )
 
 log = logging.getLogger(__name__)
+
+
+def _seconds_to_go(job: Run | Call) -> float:
+    """Until the visitor gets what they wait for: a first picture, an answer, or the end."""
+    if isinstance(job, Call):
+        return SLICE_SECONDS
+    if len(job.recording.frames) < FIRST_PICTURE_FRAMES:
+        return SHORTEST
+    return min(max(job.seconds_left, SLICE_SECONDS), LONGEST)
 
 
 class Scheduler:
@@ -145,14 +155,11 @@ class Scheduler:
             job = customer.calls[0] if customer.calls else next(iter(customer.unfinished), None)
             if customer.busy or job is None:
                 continue
-            waits_for_first_picture = False
             if isinstance(job, Run):
                 welcome = job.worker is None and limits.footprint(job.spec) <= room
                 if job.busy or not (job in residents or welcome):
                     continue
-                waits_for_first_picture = len(job.recording.frames) < FIRST_PICTURE_FRAMES
-            discount = FIRST_PICTURE_DISCOUNT if waits_for_first_picture else 1
-            jobs.append((customer.usage * discount, customer, job))
+            jobs.append((customer.usage * _seconds_to_go(job), customer, job))
         return min(jobs, key=lambda job: job[0])[1:] if jobs else None
 
     def _add_worker(self) -> None:

@@ -29,6 +29,7 @@ LOADER = (STATIC / "loader.js").read_text(encoding="utf-8")
 FIRST_FRAMES = 4  # few, so that the first picture is not held up
 BATCH_FRAMES, BATCH_SECONDS = 40, 0.06
 WAIT_SECONDS = 0.3  # that an answer waits for news, so that the browser need not keep asking
+CROWD, CROWDED_WAIT_SECONDS = 4, 1.5  # every answer takes time from a busy server
 
 OnEvent = Callable[[Json], None]
 
@@ -119,9 +120,11 @@ def _outcome(run: Run) -> Json:
 
 
 def keep_training(runs: Sequence[Run], frames: float = math.inf) -> None:
-    scheduler.shared().renew(visitor().customer)
+    workers, customer = scheduler.shared(), visitor().customer
+    workers.renew(customer)
+    crowded = workers.others_waiting(customer) >= CROWD
     for run in [run for run in runs if not run.ended][:1]:
-        run.wait(frames, WAIT_SECONDS)
+        run.wait(frames, CROWDED_WAIT_SECONDS if crowded else WAIT_SECONDS)
 
 
 def follow(bench: Bench) -> None:
