@@ -214,7 +214,7 @@ def drawing(browser, server, options):
         read = f"() => document.querySelector('.np-verdict').textContent.startsWith('{digit} ')"
         timings.append(
             timed(page, read, lambda: page.locator("input[type=file]").set_input_files(file))
-        )  # noqa: B023
+        )
     report("A 12-megapixel photo, from upload to answer", timings, 1000)
     page.context.close()
 

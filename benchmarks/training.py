@@ -18,7 +18,7 @@ from importlib.util import find_spec
 from statistics import median
 from typing import Any
 
-from loky import ProcessPoolExecutor
+from loky import ProcessPoolExecutor, cpu_count
 
 from benchmarks import rows
 from benchmarks.peers import call_each
@@ -60,7 +60,8 @@ CHECKS = {  # test accuracy in percent in PyTorch or NumPy, and the points that 
 
 def apart(function: str, *calls: tuple, environment: dict[str, str] | None = None) -> list[Any]:
     """Call "module:function" of benchmarks/peers with each of these arguments, in a new process."""
-    with ProcessPoolExecutor(1, env=QUIET | (environment or {})) as process:
+    every_core = {} if function.startswith("ours") else {"OPENBLAS_NUM_THREADS": str(cpu_count())}
+    with ProcessPoolExecutor(1, env=QUIET | every_core | (environment or {})) as process:
         return process.submit(call_each, function, calls).result()
 
 
@@ -110,12 +111,14 @@ def throughput(options: argparse.Namespace) -> None:
             row(who, f"skipped: {library} is not installed")
     for name, spec in specs.items():
         rates = {who: each[name] for who, each in peers.items() if name in each}
-        fit, least = max(rates[FIT], rates.get(FIT_WITH_ONEDNN, 0)), NETWORKS[name][1]
+        fit, least = rates[FIT], NETWORKS[name][1]
         ratio = ours[name] / fit
-        row(f"{name}: against the faster plain fit", f"{ratio:.2f}×", f"≥ {least}×", ratio >= least)
+        row(f"{name}: against default fit", f"{ratio:.2f}×", f"≥ {least}×", ratio >= least)
         fastest = max(rates, key=rates.__getitem__)
         ratio = ours[name] / rates[fastest]
         row(f"{name}: against {fastest}, the fastest", f"{ratio:.2f}×", "≥ 1×, then 2×", ratio >= 1)
+        if name not in options.whole:
+            continue
         seconds, steps = whole_run(spec)[1], plan.total_steps(spec)
         rate = steps * spec.batch / seconds
         measured = f"{in_words(name, rate)}, {rate / fit:.2f}× warm fit"
@@ -182,6 +185,7 @@ PARTS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--whole", nargs="*", default=NETWORKS, help="networks to time whole too")
     parser.add_argument("--seeds", type=int, default=5, help="the classics take 3 at most")
     parser.add_argument("--networks", nargs="+", choices=NETWORKS, default=list(NETWORKS))
     parser.add_argument("--classics", nargs="+", choices=CHECKS, default=list(CHECKS))

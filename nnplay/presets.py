@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from nnplay.data.planar import GATES, SHAPES
 from nnplay.data.points import Points
 from nnplay.errors import InputError
 from nnplay.spec import Spec
@@ -45,6 +46,7 @@ PRESETS = {
 # fmt: on
 
 TABLE_STEPS = 3000
+FIRST_PAINTED = ((-1.5, -1.0, 0), (1.5, 1.0, 1))
 OPENS_WITH = {"xor": "xor", "mlp": "mlp-fast", "cnn": "cnn-fast"}
 
 
@@ -60,9 +62,24 @@ def preset_name(spec: Spec) -> str | None:
     return next((name for name, each in PRESETS.items() if each.spec == unseeded), None)
 
 
+def _for_numbers(spec: Spec) -> Spec:
+    """The gate's rate suits cross-entropy. With a number to predict, it diverges."""
+    gates_recipe = (spec.optimiser, spec.rate) == (Spec.optimiser, Spec.rate)
+    return spec.changed(rate=0.1) if gates_recipe else spec
+
+
+def with_dataset(spec: Spec, dataset: str) -> Spec:
+    """The gates' 3,000 epochs would be far too long for hundreds of points, and the reverse."""
+    few_points = (*GATES, "painted")
+    if spec.dataset in few_points and dataset not in few_points:
+        spec = spec.changed(epochs=min(spec.epochs, 150))
+    elif dataset in few_points and spec.dataset not in few_points:
+        spec = spec.changed(epochs=Spec.epochs)
+    spec = spec.changed(dataset=dataset, painted=spec.painted or FIRST_PAINTED)
+    return _for_numbers(spec) if dataset in SHAPES and not SHAPES[dataset].classes else spec
+
+
 def with_table(spec: Spec, table: Points) -> Spec:
     """By steps rather than epochs, so that a large table is as quick as a small one."""
     spec = spec.changed(dataset="table", table=table, steps=spec.steps or TABLE_STEPS)
-    # The gate's rate suits four rows and cross-entropy. With a number to predict, it diverges.
-    gates_recipe = (spec.optimiser, spec.rate) == (Spec.optimiser, Spec.rate)
-    return spec.changed(rate=0.1) if gates_recipe and not table.classes else spec
+    return spec if table.classes else _for_numbers(spec)

@@ -8,7 +8,7 @@ import pytest
 from nnplay import limits, plan
 from nnplay.data import mnist
 from nnplay.engine.batches import Batches
-from nnplay.engine.trainer import COMPILE_FROM_STEPS, Trainer, train
+from nnplay.engine.trainer import Trainer, train
 from nnplay.errors import InputError
 from nnplay.network import parameter_count
 from nnplay.presets import PRESETS, preset
@@ -25,8 +25,8 @@ CNN = replace(MLP, kind="cnn", filters=(3, 4), kernels=(3, 3), shuffle_pixels=Tr
 RUNS = {
     "dense": MOONS,
     "by hand": MOONS.changed(by_hand=True),
-    "compiled": MOONS.changed(steps=COMPILE_FROM_STEPS),
-    "compiled digits": MLP.changed(steps=COMPILE_FROM_STEPS, batch=4, augment=False),
+    "compiled": MOONS.changed(steps=plan.COMPILE_FROM_STEPS),
+    "compiled digits": MLP.changed(steps=plan.COMPILE_FROM_STEPS, batch=4, augment=False),
     "augmented": MLP,
     "cnn": CNN,
 }

@@ -23,7 +23,7 @@ from nnplay.insight.one_step import one_step
 from nnplay.insight.perceptron import fires, perceptron
 from nnplay.insight.projection import project
 from nnplay.network import Model, initial_weights
-from nnplay.presets import preset
+from nnplay.presets import preset, with_dataset
 from nnplay.spec import Spec
 
 IMAGE = mnist.test().images[0]
@@ -266,3 +266,9 @@ def test_ready_made_comparisons_fit_in_a_link(name):
     specs = [limits.check(spec) for spec in comparisons.READY_MADE[name]]
     assert comparisons.from_query(comparisons.to_query(specs)) == specs
     assert len(comparisons.differences(specs)[0]) == 1 or name == "MLP or CNN"
+
+
+@pytest.mark.parametrize("dataset", [*SHAPES, "painted"])
+def test_choosing_a_data_set_from_the_opening_screen_learns_something(dataset):
+    run = train(limits.check(with_dataset(Spec(), dataset)))
+    assert run.result and run.frames[-1].cost < run.frames[0].cost * 1.05

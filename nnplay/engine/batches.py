@@ -29,6 +29,7 @@ class Batches:
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
         self.x, self.labels = examples.training(spec)
+        self.shuffles: dict[int, np.ndarray] = {}
         self.size = plan.batch_size(spec)
         self.dropped_widths = [layers_of(spec)[at].units for at in dropout_positions(spec)]
         example_bytes = self.x[0].nbytes * (8 if spec.augment else 1) + 4 * sum(self.dropped_widths)
@@ -47,12 +48,19 @@ class Batches:
         used = plan.steps_per_epoch(self.spec) * self.size
         number, skipped = divmod(first_step * self.size, epochs * used)
         end = skipped + self.block_steps * self.size
-        in_order = np.tile(np.arange(count), (epochs, 1))
-        shuffles = [
-            self._random(ORDER, number + later).permuted(in_order, axis=1)[:, :used]
-            for later in range(-(-end // (epochs * used)))
-        ]
-        return np.concatenate(shuffles, axis=None)[skipped:end]
+        numbers = range(number, number - (-end // (epochs * used)))
+        # Most blocks lie within the same shuffle as the block before.
+        self.shuffles = {
+            each: self.shuffles[each]
+            if each in self.shuffles
+            else self._shuffle(each, epochs, used)
+            for each in numbers
+        }
+        return np.concatenate(list(self.shuffles.values()))[skipped:end]
+
+    def _shuffle(self, number: int, epochs: int, used: int) -> np.ndarray:
+        in_order = np.tile(np.arange(len(self.x)), (epochs, 1))
+        return self._random(ORDER, number).permuted(in_order, axis=1)[:, :used].ravel()
 
     def block(self, number: int) -> Block:
         spec, shape = self.spec, (self.block_steps, self.size)

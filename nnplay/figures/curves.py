@@ -111,7 +111,7 @@ def _with_legend(traces: list[Json], **layout: object) -> Json:
 
 
 def _log_axis() -> Json:
-    return axis(type="log", exponentformat="power", minorloglabels="complete", nticks=6)
+    return axis(type="log", tickformat=".1~g", minorloglabels="complete", nticks=4, automargin=True)
 
 
 def sizes(recording: Recording, what: str) -> Json:

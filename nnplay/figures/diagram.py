@@ -63,7 +63,7 @@ class Diagram:
         hidden = slice(len(self.shown[0]), -len(self.shown[-1]))
         if self.spec.activation == "sigmoid":
             thumbnails[..., hidden] = 2 * thumbnails[..., hidden] - 1
-        thumbnails /= np.maximum(np.abs(thumbnails).max(axis=(0, 1)), 1)
+        thumbnails /= np.maximum(np.abs(thumbnails).max(axis=(0, 1)), 0.3)
         strengths = np.concatenate(
             [
                 kernel[sources.start : sources.stop, nodes.start : nodes.stop]

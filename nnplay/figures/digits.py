@@ -60,11 +60,12 @@ class Montage:
         lines = 127  # one of the palette's two clear middle colours
         palette = style.SIGNED.copy()
         palette[lines] = (128, 128, 128, 90)
-        sheet = np.full((self.extent, self.extent), lines, np.uint8)
+        sheet = np.full((self.extent, self.extent), lines + 1, np.uint8)
         levels = style.signed_levels(maps).repeat(self.zoom, 0).repeat(self.zoom, 1)
         levels[levels == lines] += 1
         for index in range(self.count):
             top, left = self.corner(index)
+            sheet[top : top + self.pitch, left : left + self.pitch] = lines
             sheet[top : top + len(levels), left : left + len(levels)] = levels[..., index]
         return style.png(sheet, palette)
 
@@ -107,7 +108,7 @@ def layer_tiles(layers: Sequence[Layer], traces: list[Trace], including: int = 0
         values = traces[position].a[0].reshape(montage.side, montage.side, -1)
         maps = style.scaled(values)[..., first_map(layer, including) :]
         shape = "×".join(map(str, layer.outputs))
-        items.append({"src": montage.picture(maps), "caption": f"{names[position]} · {shape}"})
+        items.append({"src": montage.picture(maps), "caption": f"{names[position]}\n{shape}"})
     return items
 
 

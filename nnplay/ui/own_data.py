@@ -6,19 +6,18 @@ from typing import Any
 
 import streamlit as st
 
-from nnplay.data.planar import GATES, REACH
+from nnplay.data.planar import REACH
 from nnplay.data.points import MAX_CLASSES
 from nnplay.data.table import Table, read_table
 from nnplay.data.table_files import MAX_TABLE_BYTES
 from nnplay.errors import InputError
-from nnplay.presets import preset, with_table
+from nnplay.presets import with_dataset, with_table
 from nnplay.spec import SETTINGS, Spec
 from nnplay.ui import words
 from nnplay.ui.bench import Bench
 from nnplay.ui.controls import bound, several
 
 ERASER_REACH = 0.15
-FIRST_POINTS = ((-1.5, -1.0, 0), (1.5, 1.0, 1))
 CLASS_SIGNS = "●■◆▲▼★✚✖⬟⧗"
 COLUMN_LABELS = ("Across (x)", "Up (y)", "Target")
 TARGET_KINDS = {"auto": "Decide for me", "classes": "Classes", "number": "A number"}
@@ -29,17 +28,6 @@ class Upload:
     table: Table
     choice: list[str]  # x, y, target, and the kind of target
     report: str = ""
-
-
-def with_dataset(spec: Spec, dataset: str) -> Spec:
-    """The gates' recipe of 3,000 epochs would be far too long for hundreds of points."""
-    changes: dict[str, Any] = {"dataset": dataset, "painted": spec.painted or FIRST_POINTS}
-    few_points = (*GATES, "painted")
-    if spec.dataset in few_points and dataset not in few_points and spec.epochs > 300:
-        changes["epochs"] = 100
-    elif dataset in few_points and spec.dataset not in few_points:
-        changes["epochs"] = preset("xor").epochs
-    return spec.changed(**changes)
 
 
 def dataset(bench: Bench) -> None:

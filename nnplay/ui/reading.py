@@ -36,7 +36,7 @@ def skipped_stages() -> frozenset[str]:
     return frozenset(STAGES) - set(kept)
 
 
-def stage_switches() -> None:
+def _stage_switches() -> None:
     st.pills(
         "Preparation: switch a stage off to see why it is there",
         STAGES,
@@ -75,43 +75,49 @@ def offer_training() -> None:
         player.follow_runs("draw-progress", going[:1])
 
 
-def show(data: bytes | None) -> None:
+def show(data: bytes | None, switches: bool = False) -> None:
+    """The answers and the stages, then the `switches` for those, then each network's layers."""
     you, models, skip = visitor(), own_models(), skipped_stages()
     reading, index = None, 0
-    notice = st.container(key="complaint")
-    try:
-        if data is not None:
-            picture = open_picture(data)
-            reading = read_picture(picture, skip)
-    except InputError as error:
-        with notice:
+    with st.container(key="complaint"):
+        try:
+            if data is not None:
+                picture = open_picture(data)
+                reading = read_picture(picture, skip)
+        except InputError as error:
             words.error(error)
-    if reading is not None and len(reading.digits) > 1:
-        index = min(st.session_state.get("which-digit") or 0, len(reading.digits) - 1)
+    count = len(reading.digits) if reading else 0
+    index = min(st.session_state.get("which-digit") or 0, max(0, count - 1))
 
     panels = figures.answers(reading, models, index)
     areas = [" ".join("abc"[: len(panels)])]
-    if reading is not None and reading.digits:
-        image = you.drawn_digit = reading.digits[index].image
-        below = [figures.stages(picture, reading, index, skip)]
-        below.append(figures.layers(image, None, "The reader's layers"))
-        below += [
-            figures.layers(image, model, f"Your {kind.upper()}'s layers")
-            for kind, model in models.items()
-        ]
-        areas += [
-            " ".join(["abcdefg"[len(panels) + row]] * len(panels)) for row in range(len(below))
-        ]
-        panels += below
+    if reading and count:
+        areas.append(" ".join("abcd"[len(panels)] * len(panels)))
+        panels.append(figures.stages(picture, reading, index, skip))
     grid = Grid(tuple(areas), rows="200px" + " auto" * (len(areas) - 1), height="auto")
     player.show("reading", panels, grid)
-    if reading is None or not reading.digits:
-        st.caption("No ink yet. Draw a digit, or several side by side.")
-    elif len(reading.digits) > 1:
-        st.pills(
-            "Look into digit",
-            range(len(reading.digits)),
-            format_func=lambda at: f"{at + 1}",
-            help="Which digit, from the left, the bars and layers are for.",
-            key="which-digit",
+    with st.container(horizontal=True):
+        if switches:
+            _stage_switches()
+        if count > 1:
+            st.pills(
+                "Look into digit",
+                range(count),
+                format_func=lambda at: f"{at + 1}",
+                help="Which digit, from the left, the bars and layers are for.",
+                key="which-digit",
+            )
+    if reading and count:
+        image = you.drawn_digit = reading.digits[index].image
+        lit = [figures.layers(image, None, "The reader's layers")]
+        lit += [
+            figures.layers(image, own, f"Your {kind.upper()}'s layers")
+            for kind, own in models.items()
+        ]
+        player.show(
+            "lit-layers",
+            lit,
+            Grid(tuple("abc"[: len(lit)]), rows="auto " * len(lit), height="auto"),
         )
+    else:
+        st.caption("No ink yet. Draw a digit, or several side by side.")

@@ -26,37 +26,50 @@ def share(query: address.Query, specs: Iterable[Spec] = (), hideable: Iterable[s
                 "An uploaded table cannot travel in a link, which holds only the settings. "
                 "To send the data too, save the run under Take home."
             )
-        if hideable := list(hideable):
-            hidden = st.multiselect(
-                "Hide controls",
-                hideable,
-                [name for name in query.get("hide", "").split("-") if name in hideable],
-                format_func=lambda name: address.HIDEABLE[name],
-                help="Whoever opens the link will not see these.",
-            )
-            query = {name: value for name, value in query.items() if name != "hide"}
-            query |= {"hide": "-".join(hidden)} if hidden else {}
-        try:
-            links.check_length(query)
-        except InputError as error:
-            words.error(f"{error} Share fewer runs or painted points.")
-        else:
-            _show_link(query)
+        picture, text = st.container(key="share-layout").columns((2, 3))
+        with text:
+            query = _with_hidden(query, list(hideable))
+            try:
+                links.check_length(query)
+            except InputError as error:
+                words.error(f"{error} Share fewer runs or painted points.")
+                return
+            link = _show_link(query)
+        with picture:
+            _show_code(link)
 
 
-def _show_link(query: address.Query) -> None:
+def _with_hidden(query: address.Query, hideable: list[str]) -> address.Query:
+    if not hideable:
+        return query
+    hidden = st.multiselect(
+        "Hide controls",
+        hideable,
+        [name for name in query.get("hide", "").split("-") if name in hideable],
+        format_func=lambda name: address.HIDEABLE[name],
+        help="Whoever opens the link will not see these.",
+    )
+    others = {name: value for name, value in query.items() if name != "hide"}
+    return others | ({"hide": "-".join(hidden)} if hidden else {})
+
+
+def _show_link(query: address.Query) -> str:
     page = st.context.url or ""
     link = f"{page}?{urlencode(query)}".removesuffix("?")
-    st.code(link, language=None, wrap_lines=len(link) < 300)
-    if urlsplit(page).hostname in ("localhost", "127.0.0.1"):
-        st.caption("This link works on this computer only. `nnplay --host 0.0.0.0` serves a room.")
-    if len(link) <= QR_LENGTH:
-        picture = io.BytesIO()
-        segno.make(link, error="l", micro=False).save(picture, kind="png", scale=14)
-        st.image(picture, width=240, alt="The link as a QR code")
-    else:
-        st.caption("This link is too long for a QR code.")
+    st.code(link, language=None)
     embedded = html.escape(f"{page}?{urlencode(query | {'embed': 'true'})}")
     with st.expander("Embed in a page"):
         frame = f'<iframe src="{embedded}" width="100%" height="760" title="nnplay"></iframe>'
         st.code(frame, language="html")
+    if urlsplit(page).hostname in ("localhost", "127.0.0.1"):
+        st.caption("This link works on this computer only. `nnplay --host 0.0.0.0` serves a room.")
+    return link
+
+
+def _show_code(link: str) -> None:
+    if len(link) > QR_LENGTH:
+        st.caption("This link is too long for a QR code.")
+        return
+    picture = io.BytesIO()
+    segno.make(link, error="l", micro=False).save(picture, kind="png", scale=20)
+    st.image(picture, width="stretch", alt="The link as a QR code")

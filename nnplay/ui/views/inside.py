@@ -78,7 +78,7 @@ def follow(bench: Bench) -> None:
     seen = examples.shuffled(model.spec, image[None])[0]
     including = at[-1] if len(at) > 1 else 0
     items = [
-        digits.digit(seen, "Input · 28×28"),
+        digits.digit(seen, "Input\n28×28"),
         *digits.layer_tiles(model.layers, traces, including),
     ]
     for index, box in cell_figures.boxes(model.layers, position, at).items():
