@@ -6,6 +6,7 @@ python -m benchmarks.browser [PART ...] [--handwriting FOLDER]
 import argparse
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -23,6 +24,7 @@ from tests.live import Server, drag_slider, finished
 NEW_PICTURE = "() => main().scene !== old && main().frame >= 1"
 ALL_ARRIVED = "() => main().scene !== old && main().busy === 'false'"
 REDRAWN = "() => main().scene && main().scene !== old"
+DRAWN = ":is([data-scene] .np-panel, .katex, [data-testid=stTable], [data-testid=stCode])"
 MOVES = [
     *(("Hidden nodes", share) for share in (0.57, 0.15, 0.43, 0.36)),
     *(("Activation", share) for share in (0.17, 0.5, 0.33)),
@@ -133,9 +135,8 @@ def _open_views(page, kind):
     """Milliseconds for each view to show, by its label."""
     timings = {}
     for name, view in list(VIEWS[kind].items())[1:]:
-        drawn = ":is(.np-player[data-scene] .np-panel, .katex, [data-testid=stTable], [data-testid=stCode])"
         opened = (
-            f"() => document.querySelector('.st-key-view-{name} {drawn}') && main().scene !== old"
+            f"() => document.querySelector('.st-key-view-{name} {DRAWN}') && main().scene !== old"
         )
         timings[view.label] = timed(page, opened, lambda: live.open_view(page, view.label))  # noqa: B023
         page.wait_for_timeout(1200)
@@ -213,7 +214,7 @@ def drawing(browser, server, options):
         )
         read = f"() => document.querySelector('.np-verdict').textContent.startsWith('{digit} ')"
         timings.append(
-            timed(page, read, lambda: page.locator("input[type=file]").set_input_files(file))
+            timed(page, read, partial(page.locator("input[type=file]").set_input_files, file))
         )
     report("A 12-megapixel photo, from upload to answer", timings, 1000)
     page.context.close()

@@ -16,7 +16,7 @@ with st.container(key="drawbench"):
         picture = SOURCES[source]()
 
     with st.container(key="stage", gap="xsmall"):
-        reading.show(picture, switches=True)
+        reading.show(picture)
         reading.offer_training()
 
     with st.container(key="more", gap="xsmall"):

@@ -21,7 +21,7 @@ bench.start()
 
 with st.container(key="hero"):
     st.title("Watch a neural network learn", anchor=False)
-    st.markdown("This one is training now. Move a slider on any page, and yours does too.")
+    st.markdown("This one untangles two spirals. Open a page and move a slider to train your own.")
     player.play(bench, "player", plane_scenes.showcase(bench.recording), speed=18)
 
 with st.container(horizontal=True, key="doors"):

@@ -21,7 +21,7 @@ def open_page(name, **query):
 
 def run(app):
     app.run()
-    assert not app.exception, app.exception[0].stack_trace + [app.exception[0].message]
+    assert not app.exception, (app.exception[0].message, app.exception[0].stack_trace)
     return app
 
 

@@ -4,7 +4,7 @@ import time
 import numpy as np
 import pytest
 
-from nnplay import plan
+from nnplay import limits, plan
 from nnplay.engine.trainer import train
 from nnplay.errors import InputError
 from nnplay.insight.luck import Survey
@@ -112,3 +112,13 @@ def test_luck_agrees_with_an_independent_count_and_with_single_runs(workers, act
     for seed in (solved[0].argmin(), solved[0].argmax()):
         cost = train(survey.spec(2, int(seed))).frames[-1].cost
         assert (cost < 0.1) == solved[0, seed]
+
+
+def test_paused_runs_do_not_keep_a_new_one_out(workers, monkeypatch):
+    monkeypatch.setattr(limits, "WORKER_STORE_BYTES", limits.footprint(ENDLESS))
+    customer = Customer()
+    (behind,) = workers.want(customer, "one page", [ENDLESS.changed(seed=20)])
+    behind.wait(2, 60)
+    (front,) = workers.want(customer, "another", [XOR.changed(seed=920)])
+    assert finish(workers, customer, front).result
+    workers.release(customer, "one page")

@@ -106,8 +106,7 @@ class Scheduler:
     def others_waiting(self, customer: Customer) -> int:
         """How many runs compete with this visitor's."""
         with self._lock:
-            fronts = {other.unfinished[0] for other in self._present() if other.unfinished}
-            return len(fronts - set(customer.unfinished))
+            return len(self._fronts() - set(customer.unfinished))
 
     def close(self) -> None:
         with self._lock:
@@ -145,7 +144,11 @@ class Scheduler:
         return self._customers
 
     def _residents(self, worker: int) -> set[Run]:
-        return {run for each in self._present() for run in each.unfinished if run.worker == worker}
+        """The runs that take turns on this worker. Paused ones may be dropped to make room."""
+        return {run for run in self._fronts() if run.worker == worker}
+
+    def _fronts(self) -> set[Run]:
+        return {run for each in self._present() for run in each.unfinished[:1]}
 
     def _next_job(self, worker: int) -> tuple[Customer, Run | Call] | None:
         residents = self._residents(worker)
@@ -172,15 +175,17 @@ class Scheduler:
             try:
                 self.processes[worker].start()
                 self._serve_until_bloated(worker)
-            except BrokenExecutor:
+            except Exception as error:
+                if self._closed or not threading.main_thread().is_alive():
+                    return
+                log.warning("Replacing a worker: %r", error)
                 time.sleep(0.2)
-            except RuntimeError:  # the executor is shut down: the server is ending
-                return
             with self._lock:
                 self.processes[worker].end()
                 if not self._closed:
                     self.processes[worker] = WorkerProcess()
-                for run in {*self._runs.values(), *self._residents(worker)}:
+                held = [run for each in self._customers for run in each.unfinished]
+                for run in {*self._runs.values(), *held}:
                     run.worker = None if run.worker == worker else run.worker
                 self._lock.notify_all()
 

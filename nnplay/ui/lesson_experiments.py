@@ -137,7 +137,6 @@ def _drawing(step: Step, room: Room) -> Sequence[Any] | None:
             drawing.tools()
         with st.container(gap="xsmall"):
             reading.show(picture)
-            reading.stage_switches()
     found = picture and read_picture(open_picture(picture), reading.skipped_stages())
     return [found] if found and found.digits else None
 

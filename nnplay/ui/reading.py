@@ -75,8 +75,8 @@ def offer_training() -> None:
         player.follow_runs("draw-progress", going[:1])
 
 
-def show(data: bytes | None, switches: bool = False) -> None:
-    """The answers and the stages, then the `switches` for those, then each network's layers."""
+def show(data: bytes | None) -> None:
+    """The answers and the stages, then the switches for those, then each network's layers."""
     you, models, skip = visitor(), own_models(), skipped_stages()
     reading, index = None, 0
     with st.container(key="complaint"):
@@ -97,8 +97,7 @@ def show(data: bytes | None, switches: bool = False) -> None:
     grid = Grid(tuple(areas), rows="200px" + " auto" * (len(areas) - 1), height="auto")
     player.show("reading", panels, grid)
     with st.container(horizontal=True):
-        if switches:
-            _stage_switches()
+        _stage_switches()
         if count > 1:
             st.pills(
                 "Look into digit",
