@@ -124,17 +124,17 @@ def test_zoom_survives_a_new_run_and_scrubbing_is_local(visit):
 
 
 def test_fifty_fast_moves_end_on_the_last(visit):
-    page = visit("xor")
+    page = visit("xor?seed=50")
     first = finished(page)
     live.slider(page, "Hidden nodes").get_by_role("slider").focus()
     for key in (["ArrowRight"] * 3 + ["ArrowLeft"] * 3) * 8 + ["ArrowRight"] * 2:
         page.keyboard.press(key, delay=15)
-    page.wait_for_url("**hidden=7*")
+    page.wait_for_timeout(1500)  # for stale requests to do their worst
     finished(page, first)
     expect(page.locator(".np-is-diagram canvas")).to_have_attribute(
         "aria-label", re.compile("2, 7, 1")
     )
-    assert query(page)["hidden"] == "7"
+    assert query(page) == {"v": "1", "hidden": "7", "seed": "50"}
 
 
 def test_a_shared_link_brings_back_painting_edits_and_view(visit):

@@ -42,8 +42,11 @@ def write(page: str, query: Query) -> Query:
     st.session_state.changed_by_hand = False
     if visitor().hidden_controls:
         query = query | {"hide": "-".join(visitor().hidden_controls)}
-    st.session_state.address = page, query
-    if st.query_params.to_dict() != query:
-        _replaced().append(((page, st.query_params.to_dict()), time.monotonic()))
+    # The browser may be on the address that it sent, or already on the last one that we sent.
+    possible = [(page, st.query_params.to_dict()), st.session_state.get("address")]
+    outdated = [earlier for earlier in possible if earlier and earlier != (page, query)]
+    _replaced().extend((earlier, time.monotonic()) for earlier in outdated)
+    if outdated:
         st.query_params.from_dict(query)
+    st.session_state.address = page, query
     return query

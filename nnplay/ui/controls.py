@@ -1,6 +1,8 @@
 """Widgets for settings. The spec is the truth: each widget is set from it, and changes it."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -17,25 +19,37 @@ MAIN_SLIDERS = ("hidden", "activation", "rate")
 NEW_LAYER_WIDTH = {"xor": 4, "mlp": 100, "cnn": 128}
 
 
-def bound(key: str, value: Any, changed: Callable[[Any], None]) -> dict[str, Any]:
+@dataclass
+class _Tie:
+    key: str
+    heard: Any  # the widget's value, as far as it has been acted on
+    renewals: int = 0
+
+
+def bound(name: str, value: Any, changed: Callable[[Any], None]) -> dict[str, Any]:
     """Arguments that tie a widget to a value kept elsewhere."""
     state = st.session_state
-    heard = state.setdefault("heard", {})
+    tie = state.setdefault("ties", {}).setdefault(name, _Tie(name, value))
 
-    def hear() -> None:
-        new = state[key]
-        changed(new)
-        heard[key] = new
+    def hear(key: str) -> None:
+        if key == tie.key:
+            new = state[key]
+            changed(new)
+            tie.heard = new
 
-    # A script run that is overtaken by the next loses its callbacks, and a last move with them.
-    if key in state and key in heard and state[key] not in (heard[key], value):
-        hear()
-        st.rerun()
-    # Setting it when it is right already would snatch a slider from the hand that drags it.
-    if key not in state or state[key] != value:
-        state[key] = value
-    heard[key] = value
-    return {"key": key, "on_change": hear}
+    if tie.key in state and state[tie.key] != value:
+        # A script run that is overtaken by the next loses its callbacks, and a last move with them.
+        if state[tie.key] != tie.heard:
+            hear(tie.key)
+            st.rerun()
+        # Requests under way still carry the old value, which would pass for a move back to it.
+        # So a new widget takes this one's place.
+        tie.renewals += 1
+        tie.key = f"{tie.renewals}-{name}"
+    if tie.key not in state:
+        state[tie.key] = value
+    tie.heard = value
+    return {"key": tie.key, "on_change": partial(hear, tie.key)}
 
 
 def presets(bench: Bench) -> None:
