@@ -30,14 +30,14 @@ MOVES = [
     *(("Activation", share) for share in (0.17, 0.5, 0.33)),
     *(("Learning rate", share) for share in (0.32, 0.23, 0.41)),
 ]
-REPLAYED = 60
+REPLAYED = 50
 
 
 def timed(page, test, act):
     page.evaluate(f"() => {{ const old = main().scene; timeUntil({test}); }}")
     act()
     return page.evaluate(
-        "Promise.race([timing, new Promise((end) => setTimeout(end, 60000, 60000))])"
+        "Promise.race([timing, new Promise((end) => setTimeout(end, 10000, 10000))])"
     )
 
 
@@ -139,9 +139,8 @@ def _open_views(page, kind):
             f"() => document.querySelector('.st-key-view-{name} {DRAWN}') && main().scene !== old"
         )
         timings[view.label] = timed(page, opened, lambda: live.open_view(page, view.label))  # noqa: B023
-        page.wait_for_timeout(1200)
-        live.open_view(page, "Training")
-        finished(page)
+        page.wait_for_function("!document.querySelector('.np-player[data-busy=true]')")
+        page.wait_for_timeout(700)
     return timings
 
 
@@ -164,6 +163,8 @@ def views(browser, server, options):
         kind = name[:3]
         page = open_page(browser, server, f"{kind}?preset={name}")
         finished(page)
+        if kind != "xor":
+            rows.row(f"`{name}` on the page: test accuracy", live.stat(page, "Test accuracy"))
         timings = _open_views(page, kind)
         if luck := timings.pop("Is it luck?", None):
             report("100 seeds × 4 widths", [luck], 2000)

@@ -83,11 +83,11 @@ class WorkerProcess:
         return self._executor.submit(_call, function, arguments).result()
 
     @property
-    def bloated(self) -> bool:
+    def memory(self) -> int:
         try:
-            return bool(psutil.Process(self.pid).memory_info().rss > WORKER_BYTES)
+            return psutil.Process(self.pid).memory_info().rss
         except psutil.NoSuchProcess:
-            return False
+            return 0
 
     def end(self) -> None:
         self._executor.shutdown(wait=True, kill_workers=True)

@@ -17,7 +17,7 @@ from nnplay import limits, plan
 from nnplay.errors import InputError
 from nnplay.presets import OPENS_WITH, preset
 from nnplay.recording import Progress, Recording
-from nnplay.runs.process import WorkerProcess, most_workers
+from nnplay.runs.process import WORKER_BYTES, WorkerProcess, most_workers
 from nnplay.runs.run import Call, Customer, Run
 from nnplay.scratch.activations import ACTIVATIONS
 from nnplay.spec import Spec
@@ -29,6 +29,7 @@ CACHE_BYTES = 160_000_000
 PICTURE_BYTES = 1_500_000  # what figures add to a cached run
 CROWDED_SECONDS = 2  # of visitors waiting for each other, before another worker starts
 QUIET_SECONDS = 0.3  # before an idle worker traces a graph that is likely to be wanted
+LULL_SECONDS, OVERDRAFT = 20, 1.12
 MAX_CRASHES = 3
 CRASHED = "The worker kept failing on this, perhaps for lack of memory. Try a smaller network."
 WARM_UPS = (
@@ -193,10 +194,13 @@ class Scheduler:
         process = self.processes[worker]
         warm_ups = list(reversed(WARM_UPS))
         while not self._closed:
+            # A worker that has grown is best replaced while nobody waits for it.
+            bloated = process.memory > WORKER_BYTES
+            patience = LULL_SECONDS if bloated else QUIET_SECONDS if warm_ups else None
             with self._lock:
                 found = self._lock.wait_for(
                     lambda: self._closed or self._next_job(worker),
-                    QUIET_SECONDS if warm_ups else None,
+                    patience,
                 )
                 if isinstance(found, tuple):
                     customer, job = found
@@ -209,8 +213,10 @@ class Scheduler:
                 self._work(process, customer, job)
                 with self._lock:
                     costly = any(run.seconds > 2 for run in self._residents(worker))
-                if not costly and process.bloated:
+                if not costly and process.memory > OVERDRAFT * WORKER_BYTES:
                     return
+            elif bloated:
+                return
             elif not found:
                 process.call("nnplay.engine.worker:warm_up", warm_ups.pop())
 
