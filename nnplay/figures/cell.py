@@ -73,7 +73,11 @@ def arithmetic(layer: Layer, cell: Cell) -> list[Json]:
     inputs, weights, note = cell.inputs, cell.weights, ""
     if inputs.ndim > 1:
         strongest = int(np.abs((inputs * weights).sum(axis=(0, 1))).argmax())
-        inputs, weights, note = inputs[..., strongest], weights[..., strongest], f"map {strongest}"
+        inputs, weights, note = (
+            inputs[..., strongest],
+            weights[..., strongest],
+            f"input map {strongest}",
+        )
     rows = [[name, f"{value:+.4f}"] for name, value in terms(cell)] + [["sum", f"= {cell.z:.4f}"]]
     if layer.activation != "linear":
         rows.append([f"{ACTIVATIONS[layer.activation].label} of the sum", f"{cell.a:.4f}"])
