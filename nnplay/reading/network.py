@@ -8,6 +8,7 @@ import numpy as np
 
 from nnplay.layers import Layer, Weights
 from nnplay.scratch import forward
+from nnplay.scratch.costs import softmax
 
 WEIGHTS_FILE = Path(__file__).with_name("reader.npz")
 SURE_FROM = 0.7  # the least probability of an answer that counts as sure
@@ -53,8 +54,7 @@ def read(images: np.ndarray, network: Reader | None = None) -> list[Guess]:
     guesses = []
     for start in range(0, len(images), _BATCH):
         scores = forward(layers, weights, images[start : start + _BATCH] / np.float32(255))[-1].a
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        for row in odds / odds.sum(axis=1, keepdims=True):
+        for row in softmax(scores):
             best = float(row.max())
             guesses.append(Guess(row, int(row.argmax()), best, best >= SURE_FROM))
     return guesses
