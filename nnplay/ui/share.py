@@ -26,7 +26,7 @@ def share(query: address.Query, specs: Iterable[Spec] = (), hideable: Iterable[s
                 "An uploaded table cannot travel in a link, which holds only the settings. "
                 "To send the data too, save the run under Take home."
             )
-        picture, text = st.container(key="share-layout").columns((2, 3))
+        text, picture = st.container(key="share-layout").columns((3, 2))
         with text:
             query = _with_hidden(query, list(hideable))
             try:
