@@ -1,5 +1,6 @@
 """A run's course through time: its segments, its learning rates, and where it is recorded."""
 
+import math
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,7 +12,8 @@ from nnplay.spec import Edit, Segment, Spec
 
 WARM_UP_SHARE = 0.25
 # XLA makes dense steps several times faster, but compiling costs as much as thousands of steps.
-COMPILE_FROM_STEPS = 5000
+# On the plane, networks of about the same width share one compilation.
+COMPILE_FROM_STEPS = {"xor": 2000, "mlp": 5000, "cnn": math.inf}
 FIRST_MARK = 3  # steps until the first picture of real updates, at the most
 
 
@@ -41,8 +43,7 @@ def total_steps(spec: Spec) -> int:
 
 
 def is_compiled(spec: Spec) -> bool:
-    long = segments(spec)[0].steps >= COMPILE_FROM_STEPS
-    return long and spec.kind != "cnn" and not spec.by_hand
+    return segments(spec)[0].steps >= COMPILE_FROM_STEPS[spec.kind] and not spec.by_hand
 
 
 def rates(spec: Spec, segment: Segment, steps: np.ndarray) -> np.ndarray:

@@ -25,8 +25,9 @@ CNN = replace(MLP, kind="cnn", filters=(3, 4), kernels=(3, 3), shuffle_pixels=Tr
 RUNS = {
     "dense": MOONS,
     "by hand": MOONS.changed(by_hand=True),
-    "compiled": MOONS.changed(steps=plan.COMPILE_FROM_STEPS),
-    "compiled digits": MLP.changed(steps=plan.COMPILE_FROM_STEPS, batch=4, augment=False),
+    "compiled": MOONS.changed(steps=plan.COMPILE_FROM_STEPS["xor"]),
+    "with filler nodes": MOONS.changed(steps=plan.COMPILE_FROM_STEPS["xor"], dropout=0),
+    "compiled digits": MLP.changed(steps=plan.COMPILE_FROM_STEPS["mlp"], batch=4, augment=False),
     "augmented": MLP,
     "cnn": CNN,
 }

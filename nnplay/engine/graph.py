@@ -9,33 +9,14 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from nnplay.engine import spectral
 from nnplay.engine.library import tf
+from nnplay.engine.structure import Operation, Structure
 from nnplay.scratch.activations import ACTIVATIONS
 from nnplay.scratch.costs import Head
 from nnplay.scratch.optimisers import EPSILON, MEMORIES
 
 CACHED_GRAPHS = 40
-
-
-class Operation(NamedTuple):
-    """A layer without its sizes."""
-
-    kind: str
-    activation: str
-    stride: int
-    padding: str
-    single_pixel: bool = False  # a 1×1 filter
-
-
-class Structure(NamedTuple):
-    operations: tuple[Operation, ...]
-    head: Head
-    optimiser: str
-    batch: int
-    dropout: tuple[int, ...]  # positions of the layers that it follows
-    penalised: bool
-    digits: bool  # uint8 images, with running totals for the curves
-    stacked: bool = False  # many networks at once, along a first axis of every weight
 
 
 class Numbers(NamedTuple):
@@ -51,6 +32,21 @@ def _activate(name: str, z: tf.Tensor) -> tf.Tensor:
     return z if name == "linear" else attrgetter(ACTIVATIONS[name].in_tensorflow)(tf)(z)
 
 
+def _weighted_sums(product: str, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    if product == "tiny":
+        return tf.reduce_sum(tf.expand_dims(x, -1) * kernel, axis=-2)
+    return tf.matmul(x, kernel, transpose_b=product == "turned")
+
+
+def _convolve(operation: Operation, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    if operation.window:
+        return spectral.convolve(x, kernel, operation.window)
+    stride = operation.stride
+    if operation.single_pixel and stride > 1:  # oneDNN gets such a filter's gradient wrong
+        x, stride = x[:, ::stride, ::stride], 1
+    return tf.nn.conv2d(x, kernel, stride, operation.padding.upper())
+
+
 def forward(
     operations: Sequence[Operation], weights: Sequence[tf.Tensor], x: tf.Tensor, masks: dict
 ) -> tuple[tf.Tensor, tf.Tensor]:
@@ -58,16 +54,13 @@ def forward(
     remaining = iter(weights)
     if operations[0].kind == "conv":
         x = tf.reshape(x, [-1, 28, 28, 1])
-    for position, (kind, activation, stride, padding, single_pixel) in enumerate(operations):
-        last_inputs = x
-        if kind == "dense":
-            kernel, bias = next(remaining), next(remaining)
-            x = tf.matmul(x, kernel)
+    for position, operation in enumerate(operations):
+        last_inputs, activation = x, operation.activation
+        if operation.kind == "dense":
+            x, bias = _weighted_sums(operation.product, x, next(remaining)), next(remaining)
             x = _activate(activation, x + bias if bias.shape.rank > 1 else tf.nn.bias_add(x, bias))
-        elif kind == "conv":
-            if single_pixel and stride > 1:  # oneDNN gets such a filter's gradient wrong
-                x, stride = x[:, ::stride, ::stride], 1
-            x = tf.nn.conv2d(x, next(remaining), stride, padding.upper())
+        elif operation.kind == "conv":
+            x = _convolve(operation, x, next(remaining))
             pooling = operations[position + 1].kind
             # The largest sum gives the largest output, so pooling first saves three quarters.
             pool_first = pooling == "max" and ACTIVATIONS[activation].increasing
@@ -75,7 +68,7 @@ def forward(
             x = _activate(activation, tf.nn.bias_add(x, next(remaining)))
             if pooling in ("max", "average") and not pool_first:
                 x = (tf.nn.max_pool2d if pooling == "max" else tf.nn.avg_pool2d)(x, 2, 2, "VALID")
-        elif kind == "flatten":
+        elif operation.kind == "flatten":
             x = tf.reshape(x, [tf.shape(x)[0], -1])
         if position in masks:
             x *= masks[position]
@@ -119,7 +112,7 @@ def _step(
         x = tf.cast(x, tf.float32) * n.scale + n.shift
     with tf.GradientTape(watch_accessed_variables=False) as tape:
         tape.watch(weights)
-        _, z = forward(shape.operations, weights, x, dict(zip(shape.dropout, masks, strict=True)))
+        _, z = forward(shape.operations, weights, x, dict(zip(shape.masked, masks, strict=True)))
         if not shape.stacked:
             z.set_shape(y.shape)
         terms = costs(shape.head, z, y)
@@ -163,7 +156,7 @@ def training_loop(shape: Structure, compiled: bool) -> Callable[..., tf.Tensor]:
         n, (first, last) = Numbers(*tf.unstack(numbers)), tf.unstack(span)
 
         def body(step: tf.Tensor, totals: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            own_masks = masks if shape.stacked else [tf.gather(mask, step) for mask in masks]
+            own_masks = masks if shape.padded else [tf.gather(mask, step) for mask in masks]
             batch = tf.gather(x, step), tf.gather(y, step)
             added = _step(shape, slots, *batch, own_masks, tf.gather(rates, step), n)
             return step + 1, totals + added if shape.digits else totals
@@ -178,7 +171,7 @@ def training_loop(shape: Structure, compiled: bool) -> Callable[..., tf.Tensor]:
         [[variable(tf.zeros([1] * rank)) for _ in range(copies)] for rank in ranks],
         tf.TensorSpec([None, shape.batch, None], tf.uint8 if shape.digits else tf.float32),
         tf.TensorSpec([None, shape.batch, shape.head.units]),
-        [_open(3) for _ in shape.dropout],
+        [_open(2 if shape.padded and not shape.stacked else 3) for _ in shape.masked],
         _open(1),
         tf.TensorSpec([2], tf.int32),
         tf.TensorSpec([len(Numbers._fields)]),

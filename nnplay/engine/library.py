@@ -14,6 +14,10 @@ THREADS = min(cpu_count(), 4)
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Without AVX-512, TensorFlow leaves oneDNN off, though it more than doubles convolution speed.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+# XLA compiles a loop as one piece of machine code if a step touches fewer bytes than this.
+os.environ.setdefault(
+    "XLA_FLAGS", "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=100000"
+)
 os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")
 
 
@@ -49,6 +53,8 @@ with _native_notices_muted(), _in_a_hurry():
     import tensorflow as tf
 
 tf.get_logger().setLevel("ERROR")
+# The graph optimiser adds a tenth of a second to every new graph, and makes ours no faster.
+tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 with suppress(RuntimeError):  # too late if this process has used TensorFlow already
     tf.config.threading.set_intra_op_parallelism_threads(THREADS)
     tf.config.threading.set_inter_op_parallelism_threads(1)

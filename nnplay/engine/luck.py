@@ -6,7 +6,8 @@ import numpy as np
 
 from nnplay import plan
 from nnplay.engine.batches import Batches
-from nnplay.engine.steppers import InTensorFlow, State, fresh_state, structure_of
+from nnplay.engine.steppers import Loop, State, filled, fresh_state
+from nnplay.engine.structure import stacked_structure_of
 from nnplay.engine.trainer import block_rates
 from nnplay.insight.luck import Survey
 from nnplay.network import initial_weights
@@ -19,10 +20,8 @@ def _stacked_state(survey: Survey) -> State:
     networks = [initial_weights(spec) for spec in survey.specs()]
     stacks = []
     for arrays in zip(*networks, strict=True):
-        stack = np.zeros((len(arrays), *np.atleast_2d(arrays[-1]).shape), np.float32)
-        for padded, array in zip(stack, map(np.atleast_2d, arrays), strict=True):
-            padded[: array.shape[0], : array.shape[1]] = array
-        stacks.append(stack)
+        shape = np.atleast_2d(arrays[-1]).shape
+        stacks.append(np.stack([filled(np.atleast_2d(array), shape) for array in arrays]))
     return fresh_state(survey.widest, stacks)
 
 
@@ -32,16 +31,15 @@ def advance(survey: Survey, state: State | None, step: int) -> tuple[State, int]
     # The padding is silenced as dropout would silence it, and so never learns.
     widths = np.repeat(survey.widths, survey.seeds)[:, None, None]
     masks = [(np.arange(max(survey.widths)) < widths).astype(np.float32)] * len(spec.hidden)
-    structure = structure_of(spec)._replace(stacked=True, dropout=tuple(range(len(masks))))
-    stepper = InTensorFlow(spec, state or _stacked_state(survey), structure)
+    stepper = Loop(spec, stacked_structure_of(spec), state or _stacked_state(survey), masks)
     totals = np.zeros(3 + len(masks), np.float32)
     deadline, length = time.perf_counter() + SLICE_SECONDS, batches.block_steps
     at_once = max(1, 2000 // (batches.size * len(masks)))
     while step < plan.total_steps(spec):
         number, first = divmod(step, length)
         span = range(first, min(length, first + at_once, first + plan.total_steps(spec) - step))
-        block = batches.block(number)._replace(masks=masks)
-        stepper.train(block, block_rates(spec, 0, number, length), span, totals, compiled=True)
+        rates = block_rates(spec, 0, number, length)
+        stepper.train(batches.block(number), rates, span, totals, compiled=True)
         step += len(span)
         if time.perf_counter() > deadline:
             break

@@ -9,7 +9,7 @@ from nnplay.data import examples
 from nnplay.data.examples import Examples
 from nnplay.engine import graph
 from nnplay.engine.library import tf
-from nnplay.engine.steppers import structure_of
+from nnplay.engine.structure import structure_of
 from nnplay.layers import Weights
 from nnplay.network import Model, head_of, layers_of
 from nnplay.recording import SAMPLE_DIGITS, WATCHED_DIGITS, WATCHED_UNITS, WATCHED_VALUES, Frame

@@ -4,11 +4,12 @@ from typing import Protocol
 
 import numpy as np
 
-from nnplay import plan, scratch
+from nnplay import scratch
 from nnplay.data.examples import pixel_scale
 from nnplay.engine import graph
 from nnplay.engine.batches import Block
 from nnplay.engine.library import tf
+from nnplay.engine.structure import Structure, structure_of, with_filler
 from nnplay.layers import Weights
 from nnplay.network import dropout_positions, head_of, layers_of
 from nnplay.scratch.optimisers import MEMORIES, update
@@ -78,26 +79,18 @@ class ByHand:
         return [[array.copy() for array in own] for own in self.slots]
 
 
-def structure_of(spec: Spec) -> graph.Structure:
-    return graph.Structure(
-        tuple(
-            graph.Operation(
-                layer.kind, layer.activation, layer.stride, layer.padding, layer.size == 1
-            )
-            for layer in layers_of(spec)
-        ),
-        head_of(spec),
-        spec.optimiser,
-        plan.batch_size(spec),
-        tuple(dropout_positions(spec)),
-        penalised=bool(spec.l1 or spec.l2),
-        digits=spec.kind != "xor",
-    )
+def filled(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """With zeros after it along every axis, up to this shape."""
+    larger = np.zeros(shape, array.dtype)
+    larger[tuple(map(slice, array.shape))] = array
+    return larger
 
 
-class InTensorFlow:
-    def __init__(self, spec: Spec, state: State, structure: graph.Structure | None = None) -> None:
-        self.structure = structure or structure_of(spec)
+class Loop:
+    """The graph of a structure, with the variables that it trains."""
+
+    def __init__(self, spec: Spec, structure: Structure, state: State, masks: list) -> None:
+        self.structure, self.masks = structure, masks
         self.slots = [[graph.variable(array) for array in own] for own in state]
         numbers = graph.Numbers(*pixel_scale(spec), spec.beta1, spec.beta2, spec.l1, spec.l2)
         self.numbers = tf.constant(list(numbers), tf.float32)
@@ -107,7 +100,9 @@ class InTensorFlow:
         self, block: Block, rates: np.ndarray, span: range, totals: np.ndarray, compiled: bool
     ) -> np.ndarray:
         if block is not self.block:
-            self.block, self.tensors = block, tf.nest.map_structure(tf.constant, block)
+            masks = self.masks if self.structure.padded else block.masks
+            self.block = block
+            self.tensors = tf.constant(block.x), tf.constant(block.y), list(map(tf.constant, masks))
         return graph.training_loop(self.structure, compiled)(
             self.slots,
             *self.tensors,
@@ -117,11 +112,41 @@ class InTensorFlow:
             tf.constant(totals),
         ).numpy()
 
-    def weights(self) -> Weights:
-        return [own[0].numpy() for own in self.slots]
-
     def state(self) -> State:
         return [[variable.numpy() for variable in own] for own in self.slots]
+
+
+class InTensorFlow(Loop):
+    """One network. The graph may hold its kernels turned, or with filler nodes."""
+
+    def __init__(self, spec: Spec, state: State) -> None:
+        structure, roomy = structure_of(spec), with_filler(spec)
+        self.turned = structure.operations[-1].product == "turned"
+        self.shapes = [own[0].shape for own in state]
+        learning = [layer for layer in layers_of(roomy) if layer.learns]
+        shapes = [shape for layer in learning for shape in (layer.kernel_shape, (layer.units,))]
+        inner = [
+            [array.T if self.turned else filled(array, shape) for array in own]
+            for own, shape in zip(state, shapes, strict=True)
+        ]
+        masks = [
+            filled(np.ones((1, width), np.float32), (1, room))
+            for width, room in zip(spec.hidden, roomy.hidden, strict=True)
+        ]
+        super().__init__(spec, structure, inner, masks[: len(structure.masked)])
+
+    def _plain(self, variable: tf.Variable, shape: tuple[int, ...]) -> np.ndarray:
+        array = variable.numpy()
+        return np.ascontiguousarray(array.T if self.turned else array[tuple(map(slice, shape))])
+
+    def weights(self) -> Weights:
+        return list(map(self._plain, (own[0] for own in self.slots), self.shapes))
+
+    def state(self) -> State:
+        return [
+            [self._plain(variable, shape) for variable in own]
+            for own, shape in zip(self.slots, self.shapes, strict=True)
+        ]
 
 
 def stepper_for(spec: Spec, state: State) -> Stepper:
