@@ -72,6 +72,14 @@ def test_the_two_steppers_agree(spec, few_test_images):
         assert by_hand.held_cost == pytest.approx(in_graph.held_cost, rel=1e-3)
 
 
+@pytest.mark.parametrize("name", ["compiled", "with filler nodes", "compiled digits"])
+def test_a_compiled_loop_takes_the_hand_written_steps(name, few_test_images):
+    spec = plan.stopped(RUNS[name].changed(activation="sigmoid", l1=0.001), 150)
+    ours, theirs = train(replace(spec, by_hand=True)), train(spec)
+    for by_hand, in_graph in zip(ours.result.weights, theirs.result.weights, strict=True):
+        np.testing.assert_allclose(by_hand, in_graph, atol=1e-3)
+
+
 def test_the_seed_matters():
     first, second = (train(Spec(steps=5, seed=seed, by_hand=True)) for seed in (0, 1))
     assert first.frames[-1].cost != second.frames[-1].cost
@@ -79,7 +87,8 @@ def test_the_seed_matters():
 
 def test_each_epoch_is_a_new_shuffle_of_every_example():
     batches = Batches(Spec(dataset="moons", points=60, batch=10))
-    seen = np.concatenate([batches.block(number).x[..., 0] for number in range(3)]).reshape(-1, 30)
+    blocks = [batches.block(number) for number in range(3)]
+    seen = np.concatenate([block.pool[block.rows, 0] for block in blocks]).reshape(-1, 30)
     assert (np.sort(seen) == np.sort(batches.x[:, 0])).all()
     assert len(np.unique(seen, axis=0)) == len(seen)
 

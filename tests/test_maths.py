@@ -12,10 +12,11 @@ from scipy import ndimage
 
 from nnplay import plan, scratch
 from nnplay.data import distort, examples, mnist
-from nnplay.engine import graph
+from nnplay.engine import graph, spectral
 from nnplay.engine.batches import Batches
 from nnplay.engine.library import tf
 from nnplay.engine.steppers import ByHand, InTensorFlow, fresh_state
+from nnplay.engine.structure import structure_of
 from nnplay.engine.trainer import block_rates
 from nnplay.layers import Layer
 from nnplay.network import dropout_positions, head_of, initial_weights, layers_of
@@ -62,7 +63,7 @@ def gradients_of(stepper_type, spec, block, dtype):
     before = initial_weights(spec)
     stepper = stepper_type(spec, fresh_state(spec, [array.astype(dtype) for array in before]))
     totals = np.zeros(2 + len(before) // 2, np.float32)
-    totals = stepper.train(block, np.ones(len(block.x), np.float32), range(1), totals, False)
+    totals = stepper.train(block, np.ones(len(block.y), np.float32), range(1), totals, False)
     return [old - new for old, new in zip(before, stepper.weights(), strict=True)], totals
 
 
@@ -74,7 +75,7 @@ def test_tensorflow_numpy_and_finite_differences_give_one_gradient(spec):
     np.testing.assert_allclose(graph_totals, hand_totals, rtol=1e-3)
 
     weights = [array.astype(np.float64) for array in initial_weights(spec)]
-    x = examples.network_inputs(spec, block.x[0])
+    x = examples.network_inputs(spec, block.pool[block.rows[0]])
     masks = {at: mask[0] for at, mask in zip(dropout_positions(spec), block.masks, strict=True)}
     for index, (ours, theirs) in enumerate(zip(by_hand, in_graph, strict=True)):
 
@@ -94,6 +95,30 @@ def test_tensorflow_numpy_and_finite_differences_give_one_gradient(spec):
 def test_the_networks_above_leave_no_option_out():
     for name in ("activation", "loss", "padding", "pooling"):
         assert {getattr(spec, name) for spec in NETWORKS} == set(SETTINGS[name].options)
+
+
+def test_a_wide_convolution_by_way_of_waves_has_the_hand_written_gradient():
+    spec = Spec("cnn", filters=(24, 32), hidden=(), activation="tanh", init="glorot", batch=64)
+    assert structure_of(spec).operations[2].window
+    block = Batches(spec).block(0)
+    by_hand, _ = gradients_of(ByHand, spec.changed(pooling="average"), block, np.float64)
+    in_graph, _ = gradients_of(InTensorFlow, spec.changed(pooling="average"), block, np.float32)
+    for ours, theirs in zip(by_hand, in_graph, strict=True):
+        np.testing.assert_allclose(theirs, ours, atol=1e-4 * abs(ours).max())
+
+
+@pytest.mark.parametrize("padding", ["same", "valid"])
+def test_waves_give_the_plain_convolution_at_every_size(padding):
+    random = np.random.default_rng(0)
+    for side, size in product((1, 2, 3, 7, 12, 14, 28), range(1, 10)):
+        layer = Layer("conv", (side, side, 2), 3, "linear", size, 1, padding)
+        if layer.outputs[0] > 0:
+            x, kernel = (
+                random.normal(size=shape).astype("f")
+                for shape in ((2, *layer.inputs), layer.kernel_shape)
+            )
+            ours = spectral.convolve(x, kernel, spectral.window_of(layer))
+            np.testing.assert_allclose(ours, tf.nn.conv2d(x, kernel, 1, padding.upper()), atol=1e-4)
 
 
 def check_layer(layer, weights, oracle):

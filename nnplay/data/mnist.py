@@ -27,6 +27,11 @@ def training() -> Digits:
 
 
 @cache
+def flat_training_images() -> np.ndarray:
+    return training().images.reshape(TRAINING_IMAGES, -1)
+
+
+@cache
 def validation() -> Digits:
     """In a fixed mixed order: the file groups them by writer, and a sample must not."""
     images, labels = (array[TRAINING_IMAGES:] for array in _read("train"))

@@ -1,26 +1,27 @@
 """The examples of every step, decided by seed and step alone, and made many steps at a time."""
 
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from nnplay import plan
-from nnplay.data import examples
+from nnplay.data import examples, mnist
 from nnplay.data.distort import augment
 from nnplay.network import dropout_positions, head_of, layers_of
 from nnplay.spec import Spec
 
 BLOCK_BYTES = 3_000_000
 MAX_BLOCK_STEPS = 512
+PLAIN_EXAMPLE_BYTES = 150  # its row and its target, while they are being made
 SHUFFLED_AT_ONCE = 4096  # a tiny data set shuffles many epochs in one call
 ORDER, DROPOUT, AUGMENTATION = range(1, 4)  # separate streams of random numbers
 
 
 class Block(NamedTuple):
-    """Consecutive steps. Every array starts with the axes (step, example)."""
+    """Consecutive steps. Apart from the pool, every array starts with the axes (step, example)."""
 
-    x: np.ndarray
+    pool: np.ndarray  # of examples, flat; plain MNIST is never copied into batches
+    rows: np.ndarray  # in the pool
     y: np.ndarray
     masks: list[np.ndarray]
 
@@ -32,7 +33,10 @@ class Batches:
         self.shuffles: dict[int, np.ndarray] = {}
         self.size = plan.batch_size(spec)
         self.dropped_widths = [layers_of(spec)[at].units for at in dropout_positions(spec)]
+        self.plain = spec.kind != "xor" and not (spec.augment or spec.shuffle_pixels)
+        # Dropout and augmentation are drawn a block at a time, so links rely on their blocks' size.
         example_bytes = self.x[0].nbytes * (8 if spec.augment else 1) + 4 * sum(self.dropped_widths)
+        example_bytes = PLAIN_EXAMPLE_BYTES if self.plain and not spec.dropout else example_bytes
         self.block_steps = int(
             np.clip(BLOCK_BYTES // (self.size * example_bytes), 1, MAX_BLOCK_STEPS)
         )
@@ -65,11 +69,13 @@ class Batches:
     def block(self, number: int) -> Block:
         spec, shape = self.spec, (self.block_steps, self.size)
         rows = self._rows(number * self.block_steps)
-        x = self.x.take(rows, axis=0)
-        if spec.augment:
-            x = augment(x, self._random(AUGMENTATION, number))
-        x = examples.shuffled(spec, x).reshape(*shape, prod(x.shape[1:]))
         y = head_of(spec).targets(self.labels[rows], spec.smoothing).reshape(*shape, -1)
+        if self.plain:
+            pool = mnist.flat_training_images()
+        else:
+            pool, rows = self.x.take(rows, axis=0), np.arange(len(rows))
+            pool = augment(pool, self._random(AUGMENTATION, number)) if spec.augment else pool
+            pool = examples.shuffled(spec, pool).reshape(len(pool), -1)
         random = self._random(DROPOUT, number)
         # Survivors are scaled up, so that nothing has to change when dropout is switched off.
         masks = [
@@ -77,4 +83,4 @@ class Batches:
             / np.float32(1 - spec.dropout)
             for width in self.dropped_widths
         ]
-        return Block(x, y, masks)
+        return Block(pool, rows.reshape(shape).astype(np.int32), y, masks)

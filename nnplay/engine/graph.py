@@ -32,10 +32,11 @@ def _activate(name: str, z: tf.Tensor) -> tf.Tensor:
     return z if name == "linear" else attrgetter(ACTIVATIONS[name].in_tensorflow)(tf)(z)
 
 
-def _weighted_sums(product: str, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
-    if product == "tiny":
-        return tf.reduce_sum(tf.expand_dims(x, -1) * kernel, axis=-2)
-    return tf.matmul(x, kernel, transpose_b=product == "turned")
+def _weighted_sums(how: Operation, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+    left, right, bias = (kernel, x, tf.expand_dims(bias, -1)) if how.turned else (x, kernel, bias)
+    if how.tiny:
+        return tf.reduce_sum(tf.expand_dims(left, -1) * right, axis=-2) + bias
+    return tf.matmul(left, right) + bias
 
 
 def _convolve(operation: Operation, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
@@ -52,13 +53,15 @@ def forward(
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """The last layer's inputs, and the raw scores."""
     remaining = iter(weights)
+    turn = tf.transpose if operations[0].turned else lambda array: array
+    x = turn(x)
     if operations[0].kind == "conv":
         x = tf.reshape(x, [-1, 28, 28, 1])
     for position, operation in enumerate(operations):
         last_inputs, activation = x, operation.activation
         if operation.kind == "dense":
-            x, bias = _weighted_sums(operation.product, x, next(remaining)), next(remaining)
-            x = _activate(activation, x + bias if bias.shape.rank > 1 else tf.nn.bias_add(x, bias))
+            sums = _weighted_sums(operation, x, next(remaining), next(remaining))
+            x = _activate(activation, sums)
         elif operation.kind == "conv":
             x = _convolve(operation, x, next(remaining))
             pooling = operations[position + 1].kind
@@ -71,8 +74,8 @@ def forward(
         elif operation.kind == "flatten":
             x = tf.reshape(x, [tf.shape(x)[0], -1])
         if position in masks:
-            x *= masks[position]
-    return last_inputs, x
+            x *= turn(masks[position])
+    return last_inputs, turn(x)
 
 
 def costs(head: Head, z: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
@@ -150,14 +153,13 @@ def _ranks(operations: Sequence[Operation], stacked: bool = False) -> list[int]:
 def training_loop(shape: Structure, compiled: bool) -> Callable[..., tf.Tensor]:
     """Runs steps `first` to `last` of a block, and adds to `totals`."""
 
-    def loop(
-        slots: list, x: Any, y: Any, masks: list, rates: Any, span: Any, numbers: Any, totals: Any
-    ) -> tf.Tensor:
+    def loop(slots: list, block: tuple, rates: Any, span: Any, numbers: Any, totals: Any) -> Any:
+        pool, rows, y, masks = block
         n, (first, last) = Numbers(*tf.unstack(numbers)), tf.unstack(span)
 
         def body(step: tf.Tensor, totals: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             own_masks = masks if shape.padded else [tf.gather(mask, step) for mask in masks]
-            batch = tf.gather(x, step), tf.gather(y, step)
+            batch = tf.gather(pool, tf.gather(rows, step)), tf.gather(y, step)
             added = _step(shape, slots, *batch, own_masks, tf.gather(rates, step), n)
             return step + 1, totals + added if shape.digits else totals
 
@@ -169,9 +171,12 @@ def training_loop(shape: Structure, compiled: bool) -> Callable[..., tf.Tensor]:
     copies = 1 + MEMORIES[shape.optimiser]
     return tf.function(loop, autograph=False, jit_compile=compiled).get_concrete_function(
         [[variable(tf.zeros([1] * rank)) for _ in range(copies)] for rank in ranks],
-        tf.TensorSpec([None, shape.batch, None], tf.uint8 if shape.digits else tf.float32),
-        tf.TensorSpec([None, shape.batch, shape.head.units]),
-        [_open(2 if shape.padded and not shape.stacked else 3) for _ in shape.masked],
+        (
+            _open(2, tf.uint8 if shape.digits else tf.float32),
+            tf.TensorSpec([None, shape.batch], tf.int32),
+            tf.TensorSpec([None, shape.batch, shape.head.units]),
+            [_open(2 if shape.padded and not shape.stacked else 3) for _ in shape.masked],
+        ),
         _open(1),
         tf.TensorSpec([2], tf.int32),
         tf.TensorSpec([len(Numbers._fields)]),

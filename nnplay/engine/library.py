@@ -14,10 +14,13 @@ THREADS = min(cpu_count(), 4)
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Without AVX-512, TensorFlow leaves oneDNN off, though it more than doubles convolution speed.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-# XLA compiles a loop as one piece of machine code if a step touches fewer bytes than this.
-os.environ.setdefault(
-    "XLA_FLAGS", "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=100000"
+XLA_FLAGS = (
+    # A loop whose steps touch fewer bytes than this becomes one piece of machine code.
+    "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=100000",
+    # Apart from the matmuls, our arrays are too small to be worth sharing out between threads.
+    "--xla_disable_hlo_passes=cpu-parallel-task-assigner",
 )
+os.environ.setdefault("XLA_FLAGS", " ".join(XLA_FLAGS))
 os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")
 
 

@@ -28,7 +28,7 @@ class Window(NamedTuple):
 
 @cache
 def transforms(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Matrices with which sliding `k` along `x` is `back @ ((of_picture @ x) * (of_filter @ k))`."""
+    """With these, sliding `k` along `x` is `back @ ((of_picture @ x) * (of_filter @ k))`."""
     side, size, margin, positions = window
     # Waves repeat, so the zeros after the picture also serve as those before it.
     period = max(side + margin, positions + size - 1 - margin)
@@ -47,10 +47,14 @@ def transforms(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return of_picture, of_filter, back.T / period
 
 
+def window_of(layer: Layer) -> Window:
+    return Window(layer.inputs[0], layer.size, layer.margins[0], layer.outputs[0])
+
+
 def window_if_faster(layer: Layer, batch: int) -> Window | None:
     if layer.kind != "conv" or layer.stride > 1:
         return None
-    window = Window(layer.inputs[0], layer.size, layer.margins[0], layer.outputs[0])
+    window = window_of(layer)
     waves, side = transforms(window)[0].shape
     channels, pairs = layer.inputs[-1] + layer.units, layer.inputs[-1] * layer.units
     multiplications = channels * waves * side * (side + waves)

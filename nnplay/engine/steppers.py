@@ -1,10 +1,12 @@
 """Two ways to take the same training steps: by hand in NumPy, and in TensorFlow."""
 
+from functools import cache
 from typing import Protocol
 
 import numpy as np
 
 from nnplay import scratch
+from nnplay.data import mnist
 from nnplay.data.examples import pixel_scale
 from nnplay.engine import graph
 from nnplay.engine.batches import Block
@@ -52,7 +54,7 @@ class ByHand:
         layers, head, dropped = layers_of(spec), head_of(spec), dropout_positions(spec)
         scale, shift = map(np.float32, pixel_scale(spec))
         for step in span:
-            x, y = block.x[step] * scale + shift, block.y[step]
+            x, y = block.pool[block.rows[step]] * scale + shift, block.y[step]
             masks = {at: mask[step] for at, mask in zip(dropped, block.masks, strict=True)}
 
             traces = scratch.forward(layers, weights, x, masks)
@@ -86,6 +88,17 @@ def filled(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return larger
 
 
+@cache
+def _all_digits() -> tf.Tensor:
+    return tf.constant(mnist.flat_training_images())
+
+
+def _pool(pool: np.ndarray) -> tf.Tensor:
+    """All runs on plain MNIST, or on its first images, share one tensor."""
+    plain = pool.dtype == np.uint8 and pool is mnist.flat_training_images()
+    return _all_digits() if plain else tf.constant(pool)
+
+
 class Loop:
     """The graph of a structure, with the variables that it trains."""
 
@@ -102,10 +115,15 @@ class Loop:
         if block is not self.block:
             masks = self.masks if self.structure.padded else block.masks
             self.block = block
-            self.tensors = tf.constant(block.x), tf.constant(block.y), list(map(tf.constant, masks))
+            self.tensors = (
+                _pool(block.pool),
+                tf.constant(block.rows),
+                tf.constant(block.y),
+                list(map(tf.constant, masks)),
+            )
         return graph.training_loop(self.structure, compiled)(
             self.slots,
-            *self.tensors,
+            self.tensors,
             tf.constant(rates),
             tf.constant([span.start, span.stop]),
             self.numbers,
@@ -121,7 +139,7 @@ class InTensorFlow(Loop):
 
     def __init__(self, spec: Spec, state: State) -> None:
         structure, roomy = structure_of(spec), with_filler(spec)
-        self.turned = structure.operations[-1].product == "turned"
+        self.turned = structure.operations[-1].turned
         self.shapes = [own[0].shape for own in state]
         learning = [layer for layer in layers_of(roomy) if layer.learns]
         shapes = [shape for layer in learning for shape in (layer.kernel_shape, (layer.units,))]

@@ -5,13 +5,11 @@ from typing import NamedTuple
 from nnplay import plan
 from nnplay.engine import spectral
 from nnplay.layers import Layer
-from nnplay.limits import step_multiplications
 from nnplay.network import dropout_positions, head_of, layers_of
 from nnplay.scratch.costs import Head
 from nnplay.spec import Spec
 
-# XLA turns a loop of tiny sums into one piece of machine code, unless it calls a matmul library.
-TINY_STEP_MULTIPLICATIONS = 8000
+TINY_MULTIPLICATIONS = 4000
 WIDTH_STEP = 8
 
 
@@ -22,7 +20,9 @@ class Operation(NamedTuple):
     padding: str
     single_pixel: bool = False  # a 1×1 filter
     window: spectral.Window | None = None  # of a convolution that goes by way of waves
-    product: str = "matmul"  # of a dense layer; or "tiny", or "turned": a row for each node
+    # In a compiled loop:
+    turned: bool = False  # a row for each node and a column for each example, which is faster
+    tiny: bool = False  # multiplied out in place, since calling a matmul would take longer
 
 
 class Structure(NamedTuple):
@@ -48,25 +48,23 @@ def with_filler(spec: Spec) -> Spec:
     return spec.changed(hidden=tuple(width + -width % WIDTH_STEP for width in spec.hidden))
 
 
-def _dense_product(spec: Spec) -> str:
-    if not plan.is_compiled(spec):
-        return "matmul"
-    if spec.kind == "mlp":
-        return "turned"  # the long rows of 784 suit the processor's vectors
-    tiny = step_multiplications(with_filler(spec)) <= TINY_STEP_MULTIPLICATIONS
-    return "tiny" if tiny else "matmul"
-
-
 def structure_of(spec: Spec) -> Structure:
-    batch, product = plan.batch_size(spec), _dense_product(spec)
+    batch, compiled = plan.batch_size(spec), plan.is_compiled(spec)
 
     def operation(layer: Layer) -> Operation:
-        window = spectral.window_if_faster(layer, batch)
-        sizeless = layer.kind, layer.activation, layer.stride, layer.padding
-        return Operation(*sizeless, layer.size == 1, window, product)
+        return Operation(
+            layer.kind,
+            layer.activation,
+            layer.stride,
+            layer.padding,
+            single_pixel=layer.size == 1,
+            window=spectral.window_if_faster(layer, batch),
+            turned=compiled and spec.kind == "mlp",
+            tiny=compiled and batch * layer.multiplications <= TINY_MULTIPLICATIONS,
+        )
 
     return Structure(
-        tuple(map(operation, layers_of(spec))),
+        tuple(map(operation, layers_of(with_filler(spec)))),
         head_of(spec),
         spec.optimiser,
         batch,
@@ -80,6 +78,6 @@ def structure_of(spec: Spec) -> Structure:
 def stacked_structure_of(spec: Spec) -> Structure:
     """For many networks on the plane, all filled up to this one's widths."""
     single = structure_of(spec)
-    operations = tuple(each._replace(product="matmul") for each in single.operations)
+    operations = tuple(each._replace(tiny=False) for each in single.operations)
     masked = tuple(range(len(spec.hidden)))
     return single._replace(operations=operations, masked=masked, padded=True, stacked=True)
