@@ -27,7 +27,7 @@ PAGES = ("xor", "mlp", "xor", "cnn", "xor", "draw", "xor", "mlp", "xor", "xor")
 # Around each page's preset, so that the work is like the preset's and nothing diverges.
 CHOICES: dict[str, dict[str, tuple]] = {
     "xor": {"hidden": (3, 4, 5, 6, 8, 12), "rate": (0.3, 0.5, 1, 2)},
-    "mlp": {"hidden": (64, 100, 128, 192), "rate": (0.002, 0.004, 0.006)},
+    "mlp": {"hidden": (64, 100, 128, 192), "rate": (0.004, 0.006, 0.01)},
     "cnn": {"hidden": (64, 100, 128, 192), "rate": (0.004, 0.006, 0.01)},
 }
 ACTIVATIONS = ("sigmoid", "tanh", "relu")

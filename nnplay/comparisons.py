@@ -37,17 +37,9 @@ def sweep(base: Spec, name: str) -> list[Spec]:
     return _varied(base, name, list(rules.options))
 
 
-_PLAIN = (
-    preset("mlp-fast")
-    .changed(
-        optimiser="sgd",
-        beta1=Spec.beta1,
-        beta2=Spec.beta2,
-        schedule="constant",
-        smoothing=0,
-        rate=0.1,
-    )
-    .changed(batch=64, epochs=1)
+_PLAIN = links.from_text(
+    "mlp?v=1&hidden=100&activation=relu&output=softmax&init=glorot&standardise=1&rate=0.1&batch=64"
+    "&epochs=1"
 )
 _JUMPY = _PLAIN.changed(rate=0.5, batch=32, decay=0.1, activation="tanh")
 

@@ -22,10 +22,11 @@ WORKER_STORE_BYTES = 200_000_000  # for unfinished runs; one that does not fit w
 
 
 def footprint(spec: Spec) -> int:
-    """Roughly the bytes that a worker holds for a run: weights, their memory, batches, frames."""
+    """Roughly the bytes that a worker holds for a run: weights, their memory, and batches."""
     if spec.kind == "xor":
-        return 500_000 + 400 * parameter_count(spec) + 60 * len(spec.table or ())
-    return 12_000_000 + 12 * parameter_count(spec)
+        return 500_000 + 16 * parameter_count(spec) + 60 * len(spec.table or ())
+    own_blocks = spec.augment or spec.shuffle_pixels or spec.dropout
+    return (7_000_000 if own_blocks else 3_000_000) + 12 * parameter_count(spec)
 
 
 def step_multiplications(spec: Spec) -> int:

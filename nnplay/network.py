@@ -61,6 +61,11 @@ def parameter_count(spec: Spec) -> int:
     return sum(layer.parameters for layer in layers_of(spec))
 
 
+def weight_shapes(spec: Spec) -> list[tuple[int, ...]]:
+    learning = (layer for layer in layers_of(spec) if layer.learns)
+    return [shape for layer in learning for shape in (layer.kernel_shape, (layer.units,))]
+
+
 def dropout_positions(spec: Spec) -> list[int]:
     """Dropout follows each hidden dense layer."""
     hidden = enumerate(layers_of(spec)[:-1])

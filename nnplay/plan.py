@@ -37,6 +37,13 @@ def segments(spec: Spec) -> tuple[Segment, ...]:
     return (Segment(0, spec.steps or spec.epochs * steps_per_epoch(spec), spec.rate), *spec.then)
 
 
+def stretches(spec: Spec) -> list[tuple[Segment, int]]:
+    """Each segment, with the step at which it ends or the next one cuts in."""
+    course = segments(spec)
+    ends = [*(segment.start for segment in course[1:]), total_steps(spec)]
+    return list(zip(course, ends, strict=True))
+
+
 def total_steps(spec: Spec) -> int:
     last = segments(spec)[-1]
     return last.start + last.steps
@@ -62,9 +69,7 @@ def rates(spec: Spec, segment: Segment, steps: np.ndarray) -> np.ndarray:
 def marks(spec: Spec) -> tuple[Mark, ...]:
     """A bounded number of moments, closer together early, when most changes."""
     found = [Mark(0, 0)]
-    course = segments(spec)
-    for index, (start, steps, _, edit) in enumerate(course):
-        end = course[index + 1].start if index + 1 < len(course) else start + steps
+    for index, ((start, steps, _, edit), end) in enumerate(stretches(spec)):
         if spec.kind == "xor":
             count = 24 if index else 80
         else:

@@ -19,9 +19,8 @@ _CLASSIC_CNN = Spec(
     "cnn", activation="relu", output="softmax", init="truncated", optimiser="adam", rate=0.0001,
     epochs=1, steps=1000)
 _FAST_MLP = Spec(
-    "mlp", hidden=(100,), activation="relu", output="softmax", init="glorot", standardise=True,
-    smoothing=0.1, optimiser="adam", beta1=0.7, beta2=0.9, rate=0.004, schedule="one_cycle",
-    batch=128, epochs=4)
+    "mlp", hidden=(128,), activation="relu", output="softmax", init="glorot", smoothing=0.1,
+    optimiser="adam", beta1=0.7, beta2=0.9, rate=0.01, schedule="one_cycle", batch=128, epochs=2)
 
 PRESETS = {
     "xor": Preset("The four rows of XOR, learned by five sigmoid nodes.", Spec()),
@@ -35,8 +34,8 @@ PRESETS = {
     "mlp-scratch": Preset("Backpropagation written by hand, on just 500 images.", Spec(
         "mlp", hidden=(16, 16), loss="sse", init="normal", images=500, epochs=200, by_hand=True)),
     "cnn-fast": Preset("99% in a single pass over MNIST.", replace(
-        _FAST_MLP, kind="cnn", filters=(8, 32), kernels=(5, 3), padding="valid", hidden=(192,),
-        rate=0.01, epochs=1)),
+        _FAST_MLP, kind="cnn", filters=(8, 24), kernels=(5, 3), padding="valid", standardise=True,
+        epochs=1)),
     "cnn-small": Preset("The classic small convolutional network.", replace(
         _CLASSIC_CNN, filters=(16, 36), hidden=(128,), init_scale=0.05, init_bias=0.05, batch=64)),
     "cnn-deep": Preset("The classic wide one, with dropout: 3.3 million parameters.", replace(

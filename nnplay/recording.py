@@ -44,6 +44,9 @@ class Frame:
     def mark(self) -> plan.Mark:
         return plan.Mark(self.segment, self.step)
 
+    def curves_only(self) -> "Frame":
+        return replace(self, arrays={}, drawn={})
+
     @property
     def weights(self) -> Weights:
         """Of a 2-D network."""
@@ -97,6 +100,6 @@ class Recording:
 
     def curves_only(self) -> "Recording":
         """A light copy, to keep for comparing."""
-        frames = [replace(frame, arrays={}, drawn={}) for frame in self.frames]
+        frames = [frame.curves_only() for frame in self.frames]
         result = self.result and replace(self.result, weights=[], test_scores=np.zeros((0, 10)))
         return Recording(self.spec, frames, result, self.failure)

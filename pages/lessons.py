@@ -3,13 +3,13 @@
 import streamlit as st
 
 from nnplay.lessons import library
-from nnplay.ui import address, lesson_place, lesson_screens, words
+from nnplay.ui import address, lesson_place, lesson_screens, shell, words
 
 lessons, problems = library.load(lesson_place.VIEWS)
 place, step = lesson_place.arrive(lessons)
 query = address.write("lessons", place.query(step))
 
-st.html(lesson_screens.STYLE)
+st.html(shell.STATIC / "lessons.css")
 with st.container(key="lesson", gap="xsmall"):
     with st.container(key="lesson-problems"):
         for problem in filter(None, [place.complaint, *(problems if step is None else [])]):

@@ -198,7 +198,7 @@ def test_an_impossible_run_gets_a_message(settings, cause):
 def test_presets_are_allowed_and_have_their_published_sizes():
     counts = {name: parameter_count(limits.check(each.spec)) for name, each in PRESETS.items()}
     assert counts["xor"] == 21
-    assert counts["mlp-tanh"] == counts["mlp-fast"] == 79_510
+    assert counts["mlp-tanh"] == 79_510
     assert counts["mlp-scratch"] == 13_002
     assert counts["cnn-small"] == 242_062
     assert counts["cnn-deep"] == 3_274_634

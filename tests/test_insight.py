@@ -24,6 +24,7 @@ from nnplay.insight.perceptron import fires, perceptron
 from nnplay.insight.projection import project
 from nnplay.network import Model, initial_weights
 from nnplay.presets import preset, with_dataset
+from nnplay.recording import Frame
 from nnplay.spec import Spec
 
 IMAGE = mnist.test().images[0]
@@ -114,7 +115,8 @@ def test_the_surface_and_the_diagram_show_the_network(xor):
 def test_one_step_shows_the_true_slope():
     spec = Spec()
     weights = [array.astype(float) for array in initial_weights(spec)]
-    step = one_step(Model(spec, weights), np.array([[0, 1]]), np.array([1]), 0.5)
+    frame = Frame(0, 0, 0, 0, 0, None, None, {str(at): array for at, array in enumerate(weights)})
+    step = one_step(spec.changed(rate=0.5), frame, 1)
     nudged = [array.copy() for array in weights]
     nudged[0][1, 3] += 1e-6
     costs = [-np.log(xor_outputs(each, np.array([[0, 1]]))[0]) for each in (weights, nudged)]

@@ -10,7 +10,8 @@ import pytest
 
 from nnplay.data import examples, table_cells, table_files, table_layout
 from nnplay.data.planar import FEATURES
-from nnplay.data.table import MAX_TABLE_BYTES, read_table
+from nnplay.data.table import read_table
+from nnplay.data.table_files import MAX_TABLE_BYTES
 from nnplay.errors import InputError
 from nnplay.spec import Spec
 

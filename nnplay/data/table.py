@@ -8,11 +8,9 @@ import numpy as np
 from nnplay.data import table_cells as cells
 from nnplay.data.points import Points
 from nnplay.data.table_columns import Column, out_of_range
-from nnplay.data.table_files import MAX_TABLE_BYTES, Sheet, sheets_in
+from nnplay.data.table_files import Sheet, sheets_in
 from nnplay.data.table_layout import NoTable, find_table
 from nnplay.errors import InputError
-
-__all__ = ["MAX_TABLE_BYTES", "SUFFIXES", "Chosen", "Table", "read_table"]
 
 SUFFIXES = ("csv", "tsv", "txt", "xlsx")
 _TARGET_NAME = re.compile(r"target|label|class|species|category|outcome")

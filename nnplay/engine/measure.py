@@ -16,6 +16,7 @@ from nnplay.recording import SAMPLE_DIGITS, WATCHED_DIGITS, WATCHED_UNITS, WATCH
 from nnplay.spec import Spec
 
 MIN_PROBE, MAX_PROBE = 400, 2000
+PROBE_MULTIPLICATIONS = 6_000_000_000  # other runs wait while a frame is made
 CHUNK_ACTIVATIONS = 2_000_000  # small enough to stay in the processor's cache
 
 
@@ -57,6 +58,8 @@ class Recorder:
         if spec.kind != "xor":  # a short run looks at fewer, to spend its time on learning
             seen = plan.segments(spec)[0].steps * plan.batch_size(spec)
             count = int(np.clip(seen // 400, MIN_PROBE, MAX_PROBE))
+            each = sum(layer.multiplications for layer in layers_of(spec))
+            count = min(count, PROBE_MULTIPLICATIONS // each)
         self.training = Examples(*(array[:count] for array in examples.training(spec)))
         self.held = Examples(*(array[:count] for array in examples.validation(spec)))
 

@@ -13,7 +13,7 @@ from nnplay.engine.batches import Block
 from nnplay.engine.library import tf
 from nnplay.engine.structure import Structure, structure_of, with_filler
 from nnplay.layers import Weights
-from nnplay.network import dropout_positions, head_of, layers_of
+from nnplay.network import dropout_positions, head_of, layers_of, weight_shapes
 from nnplay.scratch.optimisers import MEMORIES, update
 from nnplay.spec import Spec
 
@@ -140,12 +140,10 @@ class InTensorFlow(Loop):
     def __init__(self, spec: Spec, state: State) -> None:
         structure, roomy = structure_of(spec), with_filler(spec)
         self.turned = structure.operations[-1].turned
-        self.shapes = [own[0].shape for own in state]
-        learning = [layer for layer in layers_of(roomy) if layer.learns]
-        shapes = [shape for layer in learning for shape in (layer.kernel_shape, (layer.units,))]
+        self.shapes = weight_shapes(spec)
         inner = [
             [array.T if self.turned else filled(array, shape) for array in own]
-            for own, shape in zip(state, shapes, strict=True)
+            for own, shape in zip(state, weight_shapes(roomy), strict=True)
         ]
         masks = [
             filled(np.ones((1, width), np.float32), (1, room))

@@ -30,18 +30,27 @@ def advance(spec: Spec, have: int, seconds: float, until_frames: int | None) -> 
     A run that is not here (it was dropped, or its worker died) is computed again.
     """
     # Taken out while it works, so that an error leaves no half-updated trainer behind.
-    trainer = _trainers.pop(spec.key, None) or _start(spec)
+    trainer = _trainers.pop(spec.key, None)
+    if trainer is None or len(trainer.recording.frames) > have:
+        trainer = _start(spec, have)
+    recording = trainer.recording
+    made = len(recording.frames)
     trainer.advance(seconds, until_frames)
+    new = recording.frames[have:]
+    # The server keeps the frames' arrays, so that many more runs fit in here.
+    recording.frames[made:] = [frame.curves_only() for frame in recording.frames[made:]]
     _trainers[spec.key] = trainer
     _make_room()
-    recording = trainer.recording
-    return Progress(
-        recording.frames[have:], trainer.step, trainer.seconds, recording.result, recording.failure
-    )
+    return Progress(new, trainer.step, trainer.seconds, recording.result, recording.failure)
 
 
-def _start(spec: Spec) -> Trainer:
-    parents = [each for each in _trainers.values() if spec.then and each.leads_to(spec)]
+def _start(spec: Spec, have: int) -> Trainer:
+    """From where a run that the server has seen leaves off, if this one carries it on."""
+    parents = [
+        each
+        for each in _trainers.values()
+        if spec.then and len(each.recording.frames) <= have and each.leads_to(spec)
+    ]
     return max(parents, key=lambda each: each.step).fork(spec) if parents else Trainer(spec)
 
 

@@ -85,10 +85,7 @@ def _loss(spec: Spec) -> list[str]:
 
 def _stretches(spec: Spec) -> list[tuple[Segment, int]]:
     """Each segment that trains, with the steps that it takes before the next one cuts in."""
-    course = plan.segments(spec)
-    ends = [*(segment.start for segment in course[1:]), plan.total_steps(spec)]
-    pairs = zip(course, ends, strict=True)
-    return [(segment, end - segment.start) for segment, end in pairs if end > segment.start]
+    return [(each, end - each.start) for each, end in plan.stretches(spec) if end > each.start]
 
 
 def _learning_rate(spec: Spec) -> tuple[list[str], str]:

@@ -88,9 +88,8 @@ def scores(spec: Spec, frame: Frame, held: bool = True) -> list[tuple[str, str]]
 
 
 def schedule(spec: Spec) -> Json:
-    course, steps, rates = plan.segments(spec), [], []
-    ends = [segment.start for segment in course[1:]] + [plan.total_steps(spec)]
-    for segment, end in zip(course, ends, strict=True):
+    steps, rates = [], []
+    for segment, end in plan.stretches(spec):
         if end > segment.start:
             steps.append(np.linspace(segment.start, end - 1, 81).round())
             rates.append(plan.rates(spec, segment, steps[-1]))

@@ -32,16 +32,16 @@ def distorted() -> np.ndarray:
     )
 
 
+def accuracies(scores: Scorer, levels: np.ndarray) -> np.ndarray:
+    """One for each level of one kind of `distorted()`."""
+    guesses = scores(np.concatenate(levels)).argmax(axis=1)
+    return (guesses.reshape(len(levels), IMAGES) == mnist.test().labels[:IMAGES]).mean(axis=1)
+
+
 def robustness(scores: Scorer) -> dict[str, np.ndarray]:
     """For each kind of distortion, the accuracy at each of its LEVELS."""
-    labels = mnist.test().labels[:IMAGES]
-
-    def accuracies(levels: np.ndarray) -> np.ndarray:
-        guesses = scores(np.concatenate(levels)).argmax(axis=1)
-        return (guesses.reshape(len(levels), IMAGES) == labels).mean(axis=1)
-
-    clean = accuracies(distorted()[0, :1])
+    clean = accuracies(scores, distorted()[0, :1])
     return {
-        kind: np.concatenate([clean, accuracies(levels[1:])])
+        kind: np.concatenate([clean, accuracies(scores, levels[1:])])
         for kind, levels in zip(LEVELS, distorted(), strict=True)
     }

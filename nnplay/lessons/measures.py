@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnplay import plan
-from nnplay.data import examples, mnist
+from nnplay.data import mnist
 from nnplay.insight import attribution, robustness
 from nnplay.insight.luck import Survey
-from nnplay.insight.one_step import Step, one_step
+from nnplay.insight.one_step import Step, one_step, opening_row
 from nnplay.insight.perceptron import perceptron
 from nnplay.lessons import parabola
-from nnplay.network import Model, layers_of, parameter_count
+from nnplay.network import layers_of, parameter_count
 from nnplay.recording import Recording
 from nnplay.setting import KINDS, Setting
 from nnplay.spec import CNN, DIGITS, PLANE, Spec, settings_of
@@ -39,10 +39,7 @@ class Outcome:
     @cached_property
     def shifted(self) -> np.ndarray:
         """The accuracy at each of SHIFTS."""
-        labels = mnist.test().labels[: robustness.IMAGES]
-        levels = robustness.distorted()[0]
-        guesses = self.scores(np.concatenate(levels)).argmax(axis=1)
-        return (guesses.reshape(len(levels), -1) == labels).mean(axis=1)
+        return robustness.accuracies(self.scores, robustness.distorted()[0])
 
     @cached_property
     def luck(self) -> dict[int, float]:
@@ -53,10 +50,7 @@ class Outcome:
     @cached_property
     def first_step(self) -> Step:
         """The step that the Backpropagation view opens with."""
-        x, labels = examples.training(self.spec)
-        row = min(1, len(x) - 1)
-        model = Model(self.spec, self.recording.frames[0].weights)
-        return one_step(model, x[row : row + 1], labels[row : row + 1], self.spec.rate)
+        return one_step(self.spec, self.recording.frames[0], opening_row(self.spec))
 
     @cached_property
     def chances(self) -> np.ndarray:

@@ -13,48 +13,6 @@ from nnplay.ui.lesson_experiments import EXPERIMENTS, Room
 from nnplay.ui.lesson_place import NO_CHOICE, Place
 from nnplay.ui.share import share
 
-STYLE = """<style>
-.np-prose { font-size: clamp(1.05rem, 1.45vw, 1.7rem); line-height: 1.4; overflow-wrap: anywhere; }
-.np-prose p { font-size: inherit; margin: 0 0 0.6em; }
-.np-lead { font-size: clamp(1.1rem, 1.7vw, 2.1rem); line-height: 1.5; }
-.np-question { font-size: clamp(1.2rem, 1.9vw, 2.3rem); font-weight: 600; line-height: 1.3; }
-.np-verdict-line { border-left: 4px solid #2b83d6; padding-left: 0.7em; margin: 0.3em 0 0.7em; }
-.np-verdict-line p { margin: 0; }
-.np-dots { display: flex; gap: 4px; margin-top: 0.3rem; max-width: 420px; }
-.np-dots i { flex: 1; height: 5px; border-radius: 3px; background: #8884; }
-.np-dots .np-done { background: #2b83d6; }
-.st-key-lesson-bar { margin-bottom: 0.4rem; }
-.st-key-lesson-bar > :first-child { flex: 1 1 300px; }
-.st-key-lesson-ask { display: grid !important; grid-template-columns: 1fr 1fr; gap: 1rem 4vw;
-  align-items: start; padding-top: 4vh; }
-.st-key-lesson-ask h1 { font-size: clamp(1.6rem, 3vw, 3.4rem); }
-.st-key-lesson-question { padding: clamp(1rem, 2vw, 2.4rem);
-  border-radius: 1rem; background: #2b83d618; }
-.st-key-lesson-choices button { padding: 0.7em 1em; }
-.st-key-lesson-choices button > div { justify-content: flex-start; text-align: left; }
-.st-key-lesson-choices button p { font-size: clamp(1.05rem, 1.5vw, 1.8rem); white-space: normal; }
-.st-key-lesson-cards, .st-key-lesson-drawing { display: grid !important; gap: 1.2rem; }
-.st-key-lesson-cards { grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)); }
-.st-key-lesson-cards > * { height: 100%; }
-.st-key-lesson-cards button[kind="tertiary"] { min-height: 1.85rem; text-align: left; }
-.st-key-lesson-drawing { grid-template-columns: minmax(0, 1fr); }
-.st-key-lesson [data-testid="stTable"] p { font-size: clamp(0.85rem, 1.2vw, 1.4rem); }
-.st-key-lesson .st-key-workbench h1 { padding: 0.3rem 0 0.9rem !important; }
-@media (min-width: 821px) {
-  .st-key-lesson .st-key-view-follow .np-few { max-width: calc(var(--count) * 23vh); }
-  .st-key-lesson { --np-stage: clamp(380px, 100vh - 310px, 800px); }
-  .st-key-lesson .st-key-workbench { grid-template-columns: 28% minmax(0, 1fr); }
-}
-@media (min-width: 1100px) {
-  .st-key-lesson-drawing { grid-template-columns: 340px minmax(0, 1fr); gap: 1rem; }
-}
-@media (max-width: 820px) {
-  .st-key-lesson-ask { grid-template-columns: minmax(0, 1fr); padding: 0; }
-  .st-key-lesson-bar :has(> [data-testid="stIconMaterial"]) { display: none; }
-  .st-key-lesson-bar button * { gap: 0; }
-  .st-key-lesson .st-key-sliders { gap: 0.4rem; }
-}
-</style>"""
 WAITING = {"draw": "Draw a digit to see the explanation."}
 MOVED_AWAY = "The lesson's explanation does not hold for this run, so it is left out."
 

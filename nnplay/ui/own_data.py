@@ -8,7 +8,7 @@ import streamlit as st
 
 from nnplay.data.planar import REACH
 from nnplay.data.points import MAX_CLASSES
-from nnplay.data.table import Table, read_table
+from nnplay.data.table import SUFFIXES, Table, read_table
 from nnplay.data.table_files import MAX_TABLE_BYTES
 from nnplay.errors import InputError
 from nnplay.presets import with_dataset, with_table
@@ -97,7 +97,7 @@ def _table_controls(bench: Bench) -> None:
 
     st.file_uploader(
         "Table",
-        ["csv", "tsv", "txt", "xlsx"],
+        SUFFIXES,
         help="Two columns of numbers, and a third to predict.",
         max_upload_size=MAX_TABLE_BYTES // 10**6,
         key="table_file",

@@ -13,7 +13,6 @@ from nnplay.runs import scheduler
 from nnplay.site import SITE
 
 STATIC = Path(__file__).with_name("static")
-STYLE = f"<style>{(STATIC / 'style.css').read_text(encoding='utf-8')}</style>"
 PAGES = {
     "home": "Home",
     "xor": "XOR",
@@ -58,5 +57,5 @@ def main() -> None:
     title = f"{chosen.title} · nnplay" if chosen.url_path else "nnplay"
     st.set_page_config(title, str(STATIC / "icon.svg"), layout="wide")
     st.logo(str(STATIC / "icon.svg"), size="large")
-    st.html(STYLE)
+    st.html(STATIC / "style.css")
     chosen.run()

@@ -38,7 +38,7 @@ VIEWS = {
         "steer": View("Steer", steer.steer, "frames"),
         "3d": View("3-D", plane.relief, "frames"),
         "hidden": View("Hidden space", plane.hidden_space, "frames"),
-        "backprop": View("Backpropagation", backpropagation.one_step, "end"),
+        "backprop": View("Backpropagation", backpropagation.formulas, "end"),
         "landscape": View("Landscape", plane.loss_landscape, "end"),
         "perceptron": View("Perceptron", plane.perceptron_rule, "nothing"),
         "luck": View("Is it luck?", plane.luck, "nothing"),

@@ -3,11 +3,8 @@
 import numpy as np
 import streamlit as st
 
-from nnplay import plan
 from nnplay.data import examples
-from nnplay.insight.one_step import Step
-from nnplay.insight.one_step import one_step as compute
-from nnplay.network import Model
+from nnplay.insight.one_step import Step, one_step, opening_row
 from nnplay.scratch.activations import ACTIVATIONS
 from nnplay.scratch.costs import Head
 from nnplay.ui.bench import Bench
@@ -29,7 +26,7 @@ def _number(value: float) -> str:
     return r"\text{" + f"{value:.1e}" + "}"
 
 
-def _formulas(*lines: str) -> None:
+def _aligned(*lines: str) -> None:
     st.latex(r"\begin{aligned}" + r" \\[4pt] ".join(lines) + r"\end{aligned}", width="content")
 
 
@@ -51,7 +48,8 @@ def _cost_formulas(head: Head) -> tuple[str, str]:
     return r"(\hat y - y)^2", rf"2(\hat y - y) \cdot ({slope})"
 
 
-def _forward(model: Model, step: Step) -> None:
+def _forward(step: Step) -> None:
+    model = step.model
     last, lines = len(model.layers), [f"a_0 &= {matrix(step.traces[0].x)}"]
     bend = ACTIVATIONS[model.spec.activation].label
     for n, trace in enumerate(step.traces, 1):
@@ -60,10 +58,11 @@ def _forward(model: Model, step: Step) -> None:
             lines.append(rf"a_{n} &= \text{{{bend}}}(z_{n}) = {matrix(trace.a)}")
     lines.append(rf"\hat y &= \text{{{model.head.output}}}(z_{last}) = {matrix(step.outputs)}")
     lines.append(f"y &= {matrix(step.targets)}")
-    _formulas(*lines, f"C &= {_cost_formulas(model.head)[0]} = {step.cost:.4g}")
+    _aligned(*lines, f"C &= {_cost_formulas(model.head)[0]} = {step.cost:.4g}")
 
 
-def _backward(model: Model, step: Step) -> None:
+def _backward(step: Step) -> None:
+    model = step.model
     last, deltas = len(model.layers), step.gradients.deltas
     lines = [rf"\delta_{last} &= {_cost_formulas(model.head)[1]} = {matrix(deltas[-1])}"]
     for n in range(last - 1, 0, -1):
@@ -71,11 +70,11 @@ def _backward(model: Model, step: Step) -> None:
         lines.append(rf"\delta_{n} &= {blame} \odot f'(z_{n}) = {matrix(deltas[n - 1])}")
     if last > 1:
         lines.append(f"f'(z) &= {ACTIVATIONS[model.spec.activation].formula}")
-    _formulas(*lines)
+    _aligned(*lines)
 
 
-def _update(model: Model, step: Step, rate: float) -> None:
-    lines = []
+def _update(step: Step) -> None:
+    model, rate, lines = step.model, step.rate, []
     for n in range(1, len(model.layers) + 1):
         kernel, bias = 2 * n - 2, 2 * n - 1
         # A layer with one node is written as a row, to save height.
@@ -91,17 +90,17 @@ def _update(model: Model, step: Step, rate: float) -> None:
             rf"W_{n} - {rate:g}\, \partial C / \partial W_{n} &= {new}",
             rf"b_{n} - {rate:g}\, \delta_{n} &= {matrix(step.updated[bias])}",
         ]
-    _formulas(*lines)
+    _aligned(*lines)
 
 
-def one_step(bench: Bench) -> None:
+def formulas(bench: Bench) -> None:
     spec, frames = bench.spec, bench.recording.frames
-    points, (x, labels) = examples.plane(spec).training, examples.training(spec)
+    points = examples.plane(spec).training
     left, right = st.columns(2)
     row = left.selectbox(
         "Example",
-        range(min(EXAMPLES, len(x))),
-        index=min(1, len(x) - 1),
+        range(min(EXAMPLES, len(points))),
+        index=opening_row(spec),
         format_func=lambda at: "({:.4g}, {:.4g}) → {:.4g}".format(
             *points.xy[at], points.targets[at]
         ),
@@ -112,17 +111,16 @@ def one_step(bench: Bench) -> None:
     if len(by_step) > 1:
         help = "The moment of the run whose weights are used."
         frame = by_step[right.select_slider("At step", list(by_step), help=help)]
-    model, rate = Model(spec, frame.weights), plan.segments(spec)[frame.segment].rate
     with np.errstate(all="ignore"):
-        step = compute(model, x[row : row + 1], labels[row : row + 1], rate)
+        step = one_step(spec, frame, row)
 
     with st.container(key="formulas", gap="xsmall"):
         st.markdown("**1. Forward.** Each layer sums its inputs, and bends the sum.")
-        _forward(model, step)
+        _forward(step)
         st.markdown("**2. Backward.** δ is how fast the cost C changes with a layer's sums.")
-        _backward(model, step)
+        _backward(step)
         st.markdown(
             "**3. Update.** A plain gradient step on this one example takes its cost from "
             f"**{step.cost:.4g}** to **{step.cost_after:.4g}**."
         )
-        _update(model, step, rate)
+        _update(step)
