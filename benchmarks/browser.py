@@ -26,7 +26,7 @@ ALL_ARRIVED = "() => main().scene !== old && main().busy === 'false'"
 REDRAWN = "() => main().scene && main().scene !== old"
 DRAWN = ":is([data-scene] .np-panel, .katex, [data-testid=stTable], [data-testid=stCode])"
 MOVES = [
-    *(("Hidden nodes", share) for share in (0.57, 0.15, 0.43, 0.36)),
+    *(("Hidden nodes", share) for share in (0.64, 0.15, 0.43, 0.36)),
     *(("Activation", share) for share in (0.17, 0.5, 0.33)),
     *(("Learning rate", share) for share in (0.32, 0.23, 0.41)),
 ]
@@ -83,7 +83,7 @@ def sliders(browser, server, _):
         finished(page)
         for move in moves:
             page.wait_for_timeout(500)
-            timings.append(timed(page, NEW_PICTURE, lambda: drag_slider(page, *move)))  # noqa: B023
+            timings.append(timed(page, NEW_PICTURE, partial(drag_slider, page, *move)))
             if path.startswith("xor"):
                 finished(page)
         finished(page)
@@ -125,7 +125,7 @@ def plane(browser, server, _):
     small = "xor?v=1&dataset=circle&hidden=8-8&activation=tanh&rate=0.03&epochs=500"
     page, timings, _ = new_seeds(small)
     report("500 epochs of 2-8-8-1 in the browser, new seed", timings, 1000)
-    moves = [lambda share=share: drag_slider(page, "Hidden nodes", share) for share in (0.43, 0.36)]
+    moves = [partial(drag_slider, page, "Hidden nodes", share) for share in (0.43, 0.36)]
     report("The same at a new width", [timed(page, ALL_ARRIVED, move) for move in moves], 1000)
     _, timings, scores = new_seeds("xor?preset=spiral")
     report(f"`spiral` in the browser, at {min(scores)}% held-out or more", timings, 2000)
@@ -138,7 +138,7 @@ def _open_views(page, kind):
         opened = (
             f"() => document.querySelector('.st-key-view-{name} {DRAWN}') && main().scene !== old"
         )
-        timings[view.label] = timed(page, opened, lambda: live.open_view(page, view.label))  # noqa: B023
+        timings[view.label] = timed(page, opened, partial(live.open_view, page, view.label))
         page.wait_for_function("!document.querySelector('.np-player[data-busy=true]')")
         page.wait_for_timeout(700)
     return timings
@@ -152,7 +152,7 @@ def _clicks(page):
         box = page.locator(target).first.bounding_box()
         for share in (0.25, 0.45, 0.65):
             spot = box["x"] + share * box["width"], box["y"] + share * box["height"]
-            timings.append(timed(page, REDRAWN, lambda: page.mouse.click(*spot)))  # noqa: B023
+            timings.append(timed(page, REDRAWN, partial(page.mouse.click, *spot)))
             page.wait_for_timeout(600)
     return timings
 
@@ -181,7 +181,7 @@ def views(browser, server, options):
 
 def _write(page, strokes):
     """Draws, waiting for the answer at every pen-up. Returns the waits."""
-    waits = [timed(page, REDRAWN, lambda: live.draw(page, [stroke.tolist()])) for stroke in strokes]  # noqa: B023
+    waits = [timed(page, REDRAWN, partial(live.draw, page, [each.tolist()])) for each in strokes]
     return waits, page.locator(".np-verdict").first.inner_text()
 
 

@@ -4,8 +4,8 @@ import gc
 import os
 from collections import OrderedDict
 
-from nnplay import limits
-from nnplay.engine.trainer import Trainer
+from nnplay import limits, plan
+from nnplay.engine.trainer import UNCOMPILED_OPENING, Trainer
 from nnplay.recording import Progress
 from nnplay.spec import Spec
 
@@ -20,8 +20,10 @@ def ready() -> int:
 
 
 def warm_up(spec: Spec) -> None:
-    """Load the data and trace the graphs that this spec needs."""
-    Trainer(spec).advance(10, until_frames=2)
+    """Load the data, and trace and compile the graphs that this spec needs."""
+    trainer = Trainer(spec)
+    while trainer.step <= (UNCOMPILED_OPENING if plan.is_compiled(spec) else 0):
+        trainer.advance(0)
 
 
 def advance(spec: Spec, have: int, seconds: float, until_frames: int | None) -> Progress:

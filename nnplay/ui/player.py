@@ -27,7 +27,8 @@ from nnplay.ui.visitor import visitor
 STATIC = Path(__file__).with_name("static")
 LOADER = (STATIC / "loader.js").read_text(encoding="utf-8")
 FIRST_FRAMES = 4  # few, so that the first picture is not held up
-BATCH_FRAMES, BATCH_SECONDS = 40, 0.06
+BATCH_SECONDS = 0.06  # of drawing; more as the browser has more to play meanwhile
+BATCH_SECONDS_PER_FRAME, BATCH_FRAMES = 0.004, 80
 WAIT_SECONDS = 0.3  # that an answer waits for news, so that the browser need not keep asking
 CROWD, CROWDED_WAIT_SECONDS = 4, 1.5  # every answer takes time from a busy server
 
@@ -141,6 +142,16 @@ def follow_runs(key: str, runs: Sequence[Run]) -> None:
     show(key, [], Grid(), **status(runs))
 
 
+def _batch(scene: Scene, indices: range, least: int) -> list[Json]:
+    batch: list[Json] = []
+    deadline = time.monotonic() + BATCH_SECONDS + BATCH_SECONDS_PER_FRAME * indices.start
+    for index in indices:
+        if len(batch) >= least and time.monotonic() > deadline:
+            break
+        batch.append(scene.frame(index))
+    return batch
+
+
 @st.fragment
 def play(
     bench: Bench, view: str, scene: Scene, on_event: OnEvent | None = None, **options: Any
@@ -161,19 +172,13 @@ def play(
     keep_training([run], wanted)
 
     ended, ready = run.ended, len(frames)
-    if ended and first >= ready and not bench.settled:
+    if ended and first and not bench.settled:
         st.rerun()
     if not first and not ended and ready < min(wanted, 2):
         ready = 0  # the last run's picture stays until this one has learned something
-    batch: list[Json] = []
-    deadline = time.monotonic() + BATCH_SECONDS
     least = 1 if first else options["start"] + 1
-    for index in range(
-        first, min(ready, first + (BATCH_FRAMES if first else least + FIRST_FRAMES))
-    ):
-        if len(batch) >= least and time.monotonic() > deadline:
-            break
-        batch.append(scene.frame(index))
+    most = BATCH_FRAMES if first else least + FIRST_FRAMES
+    batch = _batch(scene, range(first, min(ready, first + most)), least)
     more = not (ended and bench.settled) or first < ready
     data: Json = {**_outcome(run), "from": first, "frames": batch, "more": more}
     if batch and not first:
