@@ -1,6 +1,7 @@
 """The `nnplay` command. Each action imports what it needs, so that the others start quickly."""
 
 import argparse
+import gc
 import json
 import os
 import sys
@@ -23,6 +24,7 @@ def start(options: argparse.Namespace) -> int:
             raise InputError(f"There is no folder {options.lessons}.")
         os.environ["NNPLAY_LESSONS"] = str(options.lessons.resolve())
     scheduler.shared()  # TensorFlow loads in its worker while Streamlit loads here
+    gc.disable()  # until the server is up: imports leave no garbage worth looking for
     from nnplay.ui.shell import serve
 
     return serve(address=options.host, port=options.port, baseUrlPath=options.prefix)

@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 from nnplay import limits, plan
+from nnplay.engine import worker
 from nnplay.engine.trainer import train
 from nnplay.errors import InputError
 from nnplay.insight.luck import Survey
 from nnplay.presets import preset
-from nnplay.runs import process, run, scheduler
+from nnplay.runs import process, run, scheduler, station
 from nnplay.runs.run import Customer
 
 XOR = preset("xor")
@@ -122,3 +123,31 @@ def test_paused_runs_do_not_keep_a_new_one_out(workers, monkeypatch):
     (front,) = workers.want(customer, "another", [XOR.changed(seed=920)])
     assert finish(workers, customer, front).result
     workers.release(customer, "one page")
+
+
+def test_a_grown_worker_keeps_serving_until_its_successor_is_ready(monkeypatch):
+    workers, customer = scheduler.Scheduler(workers=2), Customer()
+    (first,) = workers.stations
+    monkeypatch.setattr(type(first.process), "memory", property(lambda own: own.pid == grown))
+    monkeypatch.setattr(station, "WORKER_BYTES", 0.5)
+    grown = None
+    try:
+        for seed in range(2000):
+            (short,) = workers.want(customer, "xor", [XOR.changed(by_hand=True, seed=seed)])
+            short.wait(math.inf, 60)
+            assert short.recording.result and workers.ready
+            grown = first.process.pid
+            if first not in workers.stations:
+                break
+        assert len(workers.stations) == 1 and first not in workers.stations
+    finally:
+        workers.close()
+
+
+def test_a_worker_makes_again_the_frames_that_the_server_has_forgotten():
+    spec = XOR.changed(by_hand=True, steps=20)
+    first, again = (worker.advance(spec, 0, 60, None) for _ in range(2))
+    longer = worker.advance(plan.longer(spec), 0, 60, None)
+    for progress in again, longer:
+        np.testing.assert_equal(progress.frames[3].weights, first.frames[3].weights)
+    assert len(first.frames[3].weights) == 4

@@ -16,7 +16,7 @@ from nnplay.scratch.activations import ACTIVATIONS
 from nnplay.scratch.costs import Head
 from nnplay.scratch.optimisers import EPSILON, MEMORIES
 
-CACHED_GRAPHS = 40
+CACHED_GRAPHS = 32  # each holds a few megabytes
 
 
 class Numbers(NamedTuple):
@@ -184,7 +184,7 @@ def training_loop(shape: Structure, compiled: bool) -> Callable[..., tf.Tensor]:
     )
 
 
-@lru_cache(maxsize=CACHED_GRAPHS)
+@lru_cache(maxsize=CACHED_GRAPHS // 2)
 def prediction(operations: tuple[Operation, ...]) -> Callable[..., tuple[tf.Tensor, tf.Tensor]]:
     def predict(weights: list, x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         return forward(operations, weights, x, {})

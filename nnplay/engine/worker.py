@@ -9,7 +9,7 @@ from nnplay.engine.trainer import UNCOMPILED_OPENING, Trainer
 from nnplay.recording import Progress
 from nnplay.spec import Spec
 
-SPARE_BYTES = 60_000_000  # for finished runs, which "train longer" can then carry on from
+SPARE_BYTES = 40_000_000  # for finished runs, which "train longer" can then carry on from
 
 _trainers: OrderedDict[str, Trainer] = OrderedDict()
 

@@ -15,6 +15,7 @@ from nnplay.spec import Spec
 
 LEASE_SECONDS = 10  # a visitor who has not asked for this long has left, and their runs pause
 USAGE_HALF_LIFE = 4.0
+FIRST_PICTURE_FRAMES = 2  # the untrained network, and one after real updates
 
 
 @dataclass(eq=False)
@@ -22,7 +23,7 @@ class Run:
     recording: Recording
     step: int = 0
     seconds: float = 0
-    worker: int | None = None  # the one that holds its weights
+    station: object = None  # the one whose worker holds its weights
     busy: bool = False
     crashes: int = 0
     name: str = field(default_factory=lambda: secrets.token_hex(6))
@@ -101,3 +102,8 @@ class Customer:
 
     def charge(self, seconds: float) -> None:
         self._usage, self._charged = self.usage + seconds, time.monotonic()
+
+
+class Turn(NamedTuple):
+    customer: Customer
+    job: Run | Call

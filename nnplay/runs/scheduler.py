@@ -15,27 +15,19 @@ from typing import Any
 
 from nnplay import limits, plan
 from nnplay.errors import InputError
-from nnplay.presets import OPENS_WITH, preset
 from nnplay.recording import Progress, Recording
-from nnplay.runs.process import WORKER_BYTES, WorkerProcess, most_workers
-from nnplay.runs.run import Call, Customer, Run
-from nnplay.scratch.activations import ACTIVATIONS
+from nnplay.runs.process import most_workers
+from nnplay.runs.run import FIRST_PICTURE_FRAMES, Call, Customer, Run, Turn
+from nnplay.runs.station import SLICE_SECONDS, Station
 from nnplay.spec import Spec
 
-SLICE_SECONDS = 0.06
-FIRST_PICTURE_FRAMES = 2  # the untrained network, and one after real updates
 SHORTEST, LONGEST = 0.02, 30  # seconds; how far a job's length counts in its turn
 CACHE_BYTES = 160_000_000
 PICTURE_BYTES = 1_500_000  # what figures add to a cached run
 CROWDED_SECONDS = 2  # of visitors waiting for each other, before another worker starts
-QUIET_SECONDS = 0.3  # before an idle worker traces a graph that is likely to be wanted
-LULL_SECONDS, OVERDRAFT = 20, 1.12
+REPLAY_SECONDS = 2  # of a run's training, which replacing its worker may throw away
 MAX_CRASHES = 3
 CRASHED = "The worker kept failing on this, perhaps for lack of memory. Try a smaller network."
-WARM_UPS = (
-    *(preset("xor").changed(activation=name) for name in ACTIVATIONS),
-    *(preset(name) for name in OPENS_WITH.values()),
-)
 
 log = logging.getLogger(__name__)
 
@@ -52,18 +44,19 @@ def _seconds_to_go(job: Run | Call) -> float:
 class Scheduler:
     def __init__(self, workers: int | None = None) -> None:
         self.most_workers = workers or most_workers()
-        self.processes: list[WorkerProcess] = []
         self.trainings = 0  # how many runs were not found in the cache
         self._runs: OrderedDict[str, Run] = OrderedDict()
         self._customers: set[Customer] = set()
         self._lock = threading.Condition()
         self._crowded = 0.0
-        self._closed = False
-        self._add_worker()
+        self.closed = False
+        self.stations: list[Station] = []
+        with self._lock:
+            self.stations.append(Station(self))
 
     @property
     def ready(self) -> bool:
-        return any(process.pid for process in self.processes)
+        return any(station.ready for station in self.stations)
 
     def want(self, customer: Customer, slot: str, specs: list[Spec]) -> list[Run]:
         """Make these the runs of one of the visitor's slots. What was there pauses."""
@@ -111,10 +104,10 @@ class Scheduler:
 
     def close(self) -> None:
         with self._lock:
-            self._closed = True
+            self.closed = True
             self._lock.notify_all()
-        for process in self.processes:
-            process.end()
+        for station in list(self.stations):
+            station.process.end()
 
     def _run_of(self, spec: Spec, before: list[Run]) -> Run:
         for run in before:
@@ -126,7 +119,7 @@ class Scheduler:
             # A run that carries on from another starts with the frames they share.
             for parent in before if spec.then else ():
                 if shared := parent.recording.frames[: plan.shared_marks(parent.spec, spec)]:
-                    run.recording.frames, run.worker = shared, parent.worker
+                    run.recording.frames, run.station = shared, parent.station
                     run.step = shared[-1].step
             self._trim_cache()
         self._runs.move_to_end(spec.key)
@@ -144,122 +137,95 @@ class Scheduler:
         self._customers = {customer for customer in self._customers if customer.present}
         return self._customers
 
-    def _residents(self, worker: int) -> set[Run]:
-        """The runs that take turns on this worker. Paused ones may be dropped to make room."""
-        return {run for run in self._fronts() if run.worker == worker}
-
     def _fronts(self) -> set[Run]:
         return {run for each in self._present() for run in each.unfinished[:1]}
 
-    def _next_job(self, worker: int) -> tuple[Customer, Run | Call] | None:
-        residents = self._residents(worker)
+    def _residents(self, station: Station) -> set[Run]:
+        """The runs that take turns there. Paused ones may be dropped to make room."""
+        return {run for run in self._fronts() if run.station is station}
+
+    def _next_turn(self, station: Station) -> Turn | None:
+        residents = self._residents(station)
         room = limits.WORKER_STORE_BYTES - sum(limits.footprint(run.spec) for run in residents)
-        jobs: list[tuple[float, Customer, Run | Call]] = []
+        turns = []
         for customer in self._customers:
             job = customer.calls[0] if customer.calls else next(iter(customer.unfinished), None)
             if customer.busy or job is None:
                 continue
             if isinstance(job, Run):
-                welcome = job.worker is None and limits.footprint(job.spec) <= room
+                welcome = job.station is None and limits.footprint(job.spec) <= room
                 if job.busy or not (job in residents or welcome):
                     continue
-            jobs.append((customer.usage * _seconds_to_go(job), customer, job))
-        return min(jobs, key=lambda job: job[0])[1:] if jobs else None
+            turns.append(Turn(customer, job))
+        return min(
+            turns, key=lambda turn: turn.customer.usage * _seconds_to_go(turn.job), default=None
+        )
 
-    def _add_worker(self) -> None:
-        self.processes.append(WorkerProcess())
-        threading.Thread(target=self._serve, args=(len(self.processes) - 1,), daemon=True).start()
-
-    def _serve(self, worker: int) -> None:
-        """One thread a worker. A worker that dies is replaced, and its runs are replayed."""
-        while not self._closed:
-            try:
-                self.processes[worker].start()
-                self._serve_until_bloated(worker)
-            except Exception as error:
-                if self._closed or not threading.main_thread().is_alive():
-                    return
-                log.warning("Replacing a worker: %r", error)
-                time.sleep(0.2)
-            with self._lock:
-                self.processes[worker].end()
-                if not self._closed:
-                    self.processes[worker] = WorkerProcess()
-                held = [run for each in self._customers for run in each.unfinished]
-                for run in {*self._runs.values(), *held}:
-                    run.worker = None if run.worker == worker else run.worker
-                self._lock.notify_all()
-
-    def _serve_until_bloated(self, worker: int) -> None:
-        process = self.processes[worker]
-        warm_ups = list(reversed(WARM_UPS))
-        while not self._closed:
-            # A worker that has grown is best replaced while nobody waits for it.
-            bloated = process.memory > WORKER_BYTES
-            patience = LULL_SECONDS if bloated else QUIET_SECONDS if warm_ups else None
-            with self._lock:
-                found = self._lock.wait_for(
-                    lambda: self._closed or self._next_job(worker),
-                    patience,
-                )
-                if isinstance(found, tuple):
-                    customer, job = found
-                    customer.busy = True
-                    if isinstance(job, Run):
-                        job.busy, job.worker = True, worker
-                    else:
-                        customer.calls.popleft()
-            if isinstance(found, tuple):
-                self._work(process, customer, job)
-                with self._lock:
-                    costly = any(run.seconds > 2 for run in self._residents(worker))
-                if not costly and process.memory > OVERDRAFT * WORKER_BYTES:
-                    return
-            elif bloated:
-                return
-            elif not found:
-                process.call("nnplay.engine.worker:warm_up", warm_ups.pop())
-
-    def _work(self, process: WorkerProcess, customer: Customer, job: Run | Call) -> None:
-        started = time.monotonic()
-        try:
-            if isinstance(job, Run):
-                have = len(job.recording.frames)
-                until = FIRST_PICTURE_FRAMES if have < FIRST_PICTURE_FRAMES else None
-                advance = "nnplay.engine.worker:advance"
-                job.add(process.call(advance, job.spec, have, SLICE_SECONDS, until))
-            else:
-                job.future.set_result(process.call(job.function, *job.arguments))
-        except Exception as error:
-            self._report(job, error)
-            if isinstance(error, BrokenExecutor):
-                raise
-        finally:
-            self._settle(customer, job, time.monotonic() - started)
-
-    def _report(self, job: Run | Call, error: Exception) -> None:
-        if isinstance(job, Call):
-            job.future.set_exception(error)
-        elif not self._closed:
-            log.warning("A worker failed during a run: %r", error)
-            job.crashes += 1
-            if job.crashes >= MAX_CRASHES:
-                job.add(Progress([], job.step, job.seconds, None, CRASHED))
-                with self._lock:
-                    self._runs.pop(job.spec.key, None)
-
-    def _settle(self, customer: Customer, job: Run | Call, seconds: float) -> None:
+    def take_turn(self, station: Station, patience: float | None) -> Turn | None:
+        """None if there was nothing to do for that long."""
         with self._lock:
+            turn = self._lock.wait_for(lambda: self.closed or self._next_turn(station), patience)
+            if not isinstance(turn, Turn):
+                return None
+            turn.customer.busy = True
+            if isinstance(turn.job, Run):
+                turn.job.busy, turn.job.station = True, station
+            else:
+                turn.customer.calls.popleft()
+            return turn
+
+    def end_turn(self, turn: Turn, seconds: float, error: Exception | None) -> None:
+        customer, job = turn
+        with self._lock:
+            if error:
+                self._report(job, error)
             customer.busy = False
             customer.charge(seconds)
             if isinstance(job, Run):
                 job.busy = False
-            crowded = self.others_waiting(customer) >= len(self.processes)
+            crowded = self.others_waiting(customer) >= len(self.stations)
             self._crowded = max(0, self._crowded + (seconds if crowded else -seconds / 4))
-            if self._crowded > CROWDED_SECONDS and len(self.processes) < self.most_workers:
-                self._crowded = 0
-                self._add_worker()
+            if self._crowded > CROWDED_SECONDS:
+                self._add_station()
             self._lock.notify_all()
+
+    def _report(self, job: Run | Call, error: Exception) -> None:
+        if isinstance(job, Call):
+            job.future.set_exception(error)
+        elif not self.closed:
+            log.warning("A worker failed during a run: %r", error)
+            job.crashes += 1
+            if job.crashes >= MAX_CRASHES:
+                job.add(Progress([], job.step, job.seconds, None, CRASHED))
+                self._runs.pop(job.spec.key, None)
+
+    def _add_station(self) -> None:
+        self._crowded = 0
+        if len(self.stations) < self.most_workers and not self.closed:
+            self.stations.append(Station(self))
+
+    def may_retire(self, station: Station) -> bool:
+        """While visitors are about: only if little is lost, and another worker can stand in."""
+        with self._lock:
+            if any(run.seconds > REPLAY_SECONDS for run in self._residents(station)):
+                return False
+            if self.stations == [station]:
+                self._add_station()
+            if not all(each.ready for each in self.stations):
+                return False
+            station.ready = False  # under the lock, so that two never leave together
+            return True
+
+    def still_needs(self, station: Station) -> bool:
+        """Its worker is gone. Any station may take its runs, and only the last is kept."""
+        with self._lock:
+            held = [run for each in self._customers for run in each.unfinished]
+            for run in {*self._runs.values(), *held}:
+                run.station = None if run.station is station else run.station
+            self._lock.notify_all()
+            if self.stations != [station]:
+                self.stations.remove(station)
+            return station in self.stations
 
 
 _starting = threading.Lock()

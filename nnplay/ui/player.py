@@ -94,7 +94,7 @@ def status(runs: Sequence[Run]) -> Json:
         return {"progress": 1, "status": "Finished", "more": True}
     workers = scheduler.shared()
     others = workers.others_waiting(visitor().customer)
-    share = max(1, (others + 1) / len(workers.processes))
+    share = max(1, (others + 1) / len(workers.stations))
     left = words.duration(share * sum(run.seconds_left for run in unfinished))
     if not workers.ready:
         message = "Starting TensorFlow…"

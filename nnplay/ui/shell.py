@@ -32,6 +32,7 @@ net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: igno
 async def lifespan(_: object) -> AsyncIterator[None]:
     workers = scheduler.shared()
     gc.freeze()  # the imported modules stay for good, and collections need not visit them
+    gc.enable()
     host, port = st.get_option("server.address"), st.get_option("server.port")
     prefix = st.get_option("server.baseUrlPath").strip("/")
     print(f"nnplay is at http://{host}:{port}/{prefix}", flush=True)
