@@ -23,6 +23,7 @@ from nnplay.spec import SETTINGS
 from tests import live
 
 PERIOD = 20  # seconds between one visitor's changes, give or take a quarter
+LAST_PATIENCE = 180  # seconds for a last run to end; a crowd leaves minutes of work behind
 PAGES = ("xor", "mlp", "xor", "cnn", "xor", "draw", "xor", "mlp", "xor", "xor")
 # Around each page's preset, so that the work is like the preset's and nothing diverges.
 CHOICES: dict[str, dict[str, tuple]] = {
@@ -144,7 +145,7 @@ async def timed(visitor: Visitor, seconds: float | None = None) -> Change:
             change.finished = waited if player.finished else math.inf
         return math.isfinite(change.finished)
 
-    await visitor.until(look, seconds or PATIENCE)
+    await visitor.until(look, seconds or LAST_PATIENCE)
     change.wait_shown = any("beside" in said and "left" in said for said in visitor.statuses)
     return change
 

@@ -93,6 +93,9 @@ def report_waits(
             row(f"{what}: {name}", measured, *verdict)
     if asked := sum(change.asked for change in changes):
         row(f"{what}: changes held for a click as too long", str(asked), "0", False)
+    row(
+        f"{what}: longest wait for a last run", duration(max(c.finished for c in changes if c.last))
+    )
     starved = sum(change.starved for change in changes)
     overtaken = sum(math.isinf(change.finished) and not change.last for change in changes)
     measured = f"{starved} of {len(changes)} changes; {overtaken} unfinished at the next change"

@@ -151,3 +151,16 @@ def test_a_worker_makes_again_the_frames_that_the_server_has_forgotten():
     for progress in again, longer:
         np.testing.assert_equal(progress.frames[3].weights, first.frames[3].weights)
     assert len(first.frames[3].weights) == 4
+
+
+def test_a_long_run_leaves_its_core_to_short_ones_that_queue_at_another_worker(monkeypatch):
+    monkeypatch.setattr(scheduler, "Station", lambda queue: object())
+    workers, greedy, modest = scheduler.Scheduler(), Customer(), Customer()
+    (long,) = workers.want(greedy, "cnn", [preset("cnn-deep").changed(steps=10_000)])
+    (short,) = workers.want(modest, "xor", [XOR])
+    long.recording.frames += [None, None]  # past its first picture
+    long.station, short.station = "one", "other"
+    greedy.charge(1)
+    assert workers.take_turn(long.station, 0) is None
+    assert workers.take_turn(short.station, 0).job is short
+    assert workers.take_turn(long.station, 0).job is long

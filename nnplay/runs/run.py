@@ -97,6 +97,15 @@ class Customer:
         return [run for runs in reversed(self.slots.values()) for run in runs if not run.ended]
 
     @property
+    def turn(self) -> "Turn | None":
+        """What they would have done next, unless it is under way."""
+        if self.busy:
+            return None
+        if self.calls:
+            return Turn(self, self.calls[0])
+        return next((Turn(self, run) for run in self.unfinished[:1] if not run.busy), None)
+
+    @property
     def usage(self) -> float:
         return self._usage * 0.5 ** ((time.monotonic() - self._charged) / USAGE_HALF_LIFE)
 

@@ -1,8 +1,8 @@
 """Shares the workers between visitors, a short slice at a time.
 
-The next turn goes to the smallest product of what a visitor has had lately and what their job still
-needs. Short jobs and light visitors so pass the others, and since usage fades while one waits,
-nobody starves. Equal specs are one run, however many visitors ask for it.
+The next turn goes to the smallest product of what a visitor has had lately and the square of what
+their job still needs. Short jobs and light visitors so pass the others, and since usage fades while
+one waits, nobody starves. Equal specs are one run, however many visitors ask for it.
 """
 
 import logging
@@ -22,7 +22,7 @@ from nnplay.runs.station import SLICE_SECONDS, Station
 from nnplay.spec import Spec
 
 SHORTEST, LONGEST = 0.02, 30  # seconds; how far a job's length counts in its turn
-CACHE_BYTES = 160_000_000
+CACHE_BYTES = 120_000_000
 PICTURE_BYTES = 1_500_000  # what figures add to a cached run
 CROWDED_SECONDS = 2  # of visitors waiting for each other, before another worker starts
 REPLAY_SECONDS = 2  # of a run's training, which replacing its worker may throw away
@@ -39,6 +39,10 @@ def _seconds_to_go(job: Run | Call) -> float:
     if len(job.recording.frames) < FIRST_PICTURE_FRAMES:
         return SHORTEST
     return min(max(job.seconds_left, SLICE_SECONDS), LONGEST)
+
+
+def _place(turn: Turn) -> float:
+    return turn.customer.usage * _seconds_to_go(turn.job) ** 2
 
 
 class Scheduler:
@@ -145,21 +149,22 @@ class Scheduler:
         return {run for run in self._fronts() if run.station is station}
 
     def _next_turn(self, station: Station) -> Turn | None:
-        residents = self._residents(station)
-        room = limits.WORKER_STORE_BYTES - sum(limits.footprint(run.spec) for run in residents)
-        turns = []
-        for customer in self._customers:
-            job = customer.calls[0] if customer.calls else next(iter(customer.unfinished), None)
-            if customer.busy or job is None:
-                continue
-            if isinstance(job, Run):
-                welcome = job.station is None and limits.footprint(job.spec) <= room
-                if job.busy or not (job in residents or welcome):
-                    continue
-            turns.append(Turn(customer, job))
-        return min(
-            turns, key=lambda turn: turn.customer.usage * _seconds_to_go(turn.job), default=None
-        )
+        taken = sum(limits.footprint(run.spec) for run in self._residents(station))
+
+        def is_for_here(job: Run | Call) -> bool:
+            if isinstance(job, Call) or job.station is station:
+                return True
+            fits = taken + limits.footprint(job.spec) <= limits.WORKER_STORE_BYTES
+            return job.station is None and fits
+
+        waiting = sorted(filter(None, (each.turn for each in self._customers)), key=_place)
+        passed_over = False  # whether a run further up waits at another station
+        for turn in waiting:
+            if is_for_here(turn.job):
+                # A long run must not have a core to itself while short ones queue for the other.
+                return None if passed_over and _seconds_to_go(turn.job) == LONGEST else turn
+            passed_over |= isinstance(turn.job, Run) and turn.job.station is not None
+        return None
 
     def take_turn(self, station: Station, patience: float | None) -> Turn | None:
         """None if there was nothing to do for that long."""
