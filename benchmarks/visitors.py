@@ -17,7 +17,7 @@ from websockets import ConnectionClosed, Subprotocol
 from websockets.asyncio.client import connect
 
 PATIENCE = 60  # seconds
-PAINT_SECONDS, RETRY_SECONDS = 1 / 60, 3
+PAINT_SECONDS, RETRY_SECONDS = 1 / 60, 6
 CACHED_FOR_RUNS = 2  # as in the browser, which keeps large messages and lists them in each request
 
 

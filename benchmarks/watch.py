@@ -21,7 +21,7 @@ IDLE_SHARE = 0.02  # of one core: timers tick even in a server that does nothing
 
 class Watched:
     def __init__(self, server: live.Server) -> None:
-        self.server, self.peak = server, 0
+        self.server, self.peak = server, (0, 0)
         self.visitors: list[Visitor] = []
 
     def visitor(self) -> Visitor:
@@ -62,14 +62,20 @@ class Watched:
         return waited
 
     def report_peak(self, what: str) -> None:
-        measured = f"{self.peak / 1e9:.2f} GB, {len(self.server.workers())} worker(s)"
-        row(f"{what}: peak memory", measured, "≤ 2.5 GB", self.peak <= MOST_BYTES)
-        self.peak = 0
+        added, once = (size / 1e9 for size in self.peak)
+        measured = f"{added:.2f} GB, or {once:.2f} with shared libraries counted once"
+        row(f"{what}: peak memory", measured, "≤ 2.5 GB", self.peak[0] <= MOST_BYTES)
+        self.peak = (0, 0)
 
     async def sample_memory(self) -> None:
         while True:
             with suppress(psutil.NoSuchProcess):
-                self.peak = max(self.peak, self.server.memory())
+                sizes = [process.memory_info() for process in self.server.family()]
+                shared = sorted(getattr(size, "shared", 0) for size in sizes)
+                added = sum(size.rss for size in sizes)
+                # Only the workers, which are the largest, share much with each other.
+                repeated = sum(shared[-len(self.server.workers()) : -1])
+                self.peak = max(self.peak, (added, added - repeated))
             await asyncio.sleep(0.25)
 
 

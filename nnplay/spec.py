@@ -210,6 +210,9 @@ class Spec:
     def key(self) -> str:
         return hashlib.sha256(repr(self).encode()).hexdigest()[:24]
 
+    def __hash__(self) -> int:
+        return hash(self.key)  # specs are looked up in caches all the time
+
     def changed(self, **changes: Any) -> "Spec":
         """A new run from the start, with these settings."""
         if "epochs" in changes:

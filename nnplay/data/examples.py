@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,10 @@ from nnplay.spec import Spec
 
 FARTHEST = 10_000  # deviations from the mean; a wilder held-out row would overflow float32
 BINARY = ("0", "1")
+PLANE_SETTINGS = (
+    *("dataset", "points", "noise", "target_noise", "train_share", "data_seed"),
+    *("painted", "table"),
+)
 
 
 class Examples(NamedTuple):
@@ -21,7 +25,7 @@ class Examples(NamedTuple):
     labels: np.ndarray
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plane:
     """A 2-D problem, in its own units, and the way from those to the network's."""
 
@@ -103,8 +107,14 @@ def _split(points: Points, share: float, random: np.random.Generator) -> tuple[P
     return points.take(order[:cut]), points.take(order[cut:])
 
 
-@lru_cache(maxsize=32)
 def plane(spec: Spec) -> Plane:
+    """Shared by all runs on the same data."""
+    return _plane(*(getattr(spec, name) for name in PLANE_SETTINGS))
+
+
+@lru_cache(maxsize=32)
+def _plane(*settings: Any) -> Plane:
+    spec = Spec(**dict(zip(PLANE_SETTINGS, settings, strict=True)))
     random = np.random.default_rng(spec.data_seed)
     if spec.dataset == "painted":
         return _painted(spec)

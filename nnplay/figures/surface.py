@@ -18,10 +18,13 @@ SHOWN_POINTS = 600  # of each of the training and held-out sets
 NUMBER_PALETTE = style.signed_palette(0.7)
 
 
-@lru_cache(maxsize=64)
 def grid_inputs(spec: Spec, side: int) -> np.ndarray:
-    plane = examples.plane(spec)
-    return plane.inputs(plane.grid(side), spec.features)
+    return _grid_inputs(examples.plane(spec), spec.features, side)
+
+
+@lru_cache(maxsize=32)
+def _grid_inputs(plane: Plane, features: tuple[str, ...], side: int) -> np.ndarray:
+    return plane.inputs(plane.grid(side), features)
 
 
 def target_reach(plane: Plane) -> float:

@@ -15,6 +15,7 @@ from nnplay.spec import Spec
 
 LEASE_SECONDS = 10  # a visitor who has not asked for this long has left, and their runs pause
 USAGE_HALF_LIFE = 4.0
+SLICE_SECONDS = 0.06
 FIRST_PICTURE_FRAMES = 2  # the untrained network, and one after real updates
 
 
@@ -38,14 +39,22 @@ class Run:
     def ended(self) -> bool:
         return self.recording.ended
 
+    @cached_property
+    def total_steps(self) -> int:
+        return plan.total_steps(self.spec)
+
+    @cached_property
+    def footprint(self) -> int:
+        return limits.footprint(self.spec)
+
     @property
     def progress(self) -> float:
-        return 1 if self.ended else min(1, self.step / max(1, plan.total_steps(self.spec)))
+        return 1 if self.ended else min(1, self.step / max(1, self.total_steps))
 
     @property
     def seconds_left(self) -> float:
         """With a worker to itself."""
-        left = max(0, plan.total_steps(self.spec) - self.step)
+        left = max(0, self.total_steps - self.step)
         if self.seconds > 1 and self.progress > 0.05:
             return left * self.seconds / max(1, self.step)
         return left * self._estimated_pace
@@ -106,8 +115,12 @@ class Customer:
         return next((Turn(self, run) for run in self.unfinished[:1] if not run.busy), None)
 
     @property
+    def seconds_unserved(self) -> float:
+        return time.monotonic() - self._charged
+
+    @property
     def usage(self) -> float:
-        return self._usage * 0.5 ** ((time.monotonic() - self._charged) / USAGE_HALF_LIFE)
+        return self._usage * 0.5 ** (self.seconds_unserved / USAGE_HALF_LIFE)
 
     def charge(self, seconds: float) -> None:
         self._usage, self._charged = self.usage + seconds, time.monotonic()
@@ -116,3 +129,4 @@ class Customer:
 class Turn(NamedTuple):
     customer: Customer
     job: Run | Call
+    seconds: float = SLICE_SECONDS

@@ -1,8 +1,8 @@
 """Shares the workers between visitors, a short slice at a time.
 
 The next turn goes to the smallest product of what a visitor has had lately and the square of what
-their job still needs. Short jobs and light visitors so pass the others, and since usage fades while
-one waits, nobody starves. Equal specs are one run, however many visitors ask for it.
+their job still needs. Short jobs and light visitors so pass the others, but whoever has waited long
+goes first. Equal specs are one run, however many visitors ask for it.
 """
 
 import logging
@@ -17,11 +17,13 @@ from nnplay import limits, plan
 from nnplay.errors import InputError
 from nnplay.recording import Progress, Recording
 from nnplay.runs.process import most_workers
-from nnplay.runs.run import FIRST_PICTURE_FRAMES, Call, Customer, Run, Turn
-from nnplay.runs.station import SLICE_SECONDS, Station
+from nnplay.runs.run import FIRST_PICTURE_FRAMES, SLICE_SECONDS, Call, Customer, Run, Turn
+from nnplay.runs.station import Station
 from nnplay.spec import Spec
 
 SHORTEST, LONGEST = 0.02, 30  # seconds; how far a job's length counts in its turn
+LONGEST_WAIT = 10  # seconds between two turns, after which one goes first
+CROWD, LONGEST_STRETCH = 10, 4
 CACHE_BYTES = 120_000_000
 PICTURE_BYTES = 1_500_000  # what figures add to a cached run
 CROWDED_SECONDS = 2  # of visitors waiting for each other, before another worker starts
@@ -42,6 +44,8 @@ def _seconds_to_go(job: Run | Call) -> float:
 
 
 def _place(turn: Turn) -> float:
+    if turn.customer.seconds_unserved > LONGEST_WAIT:
+        return 0
     return turn.customer.usage * _seconds_to_go(turn.job) ** 2
 
 
@@ -70,13 +74,15 @@ class Scheduler:
             before = customer.slots.pop(slot, [])
             customer.slots[slot] = runs = [self._run_of(spec, before) for spec in specs]
             self.renew(customer)
+            self._lock.notify_all()
         return runs
 
     def renew(self, customer: Customer) -> None:
         with self._lock:
+            if customer not in self._customers:
+                self._customers.add(customer)
+                self._lock.notify_all()
             customer.seen = time.monotonic()
-            self._customers.add(customer)
-            self._lock.notify_all()
 
     def release(self, customer: Customer, slot: str) -> None:
         """Pause the slot's runs, and wait for a slice that is under way."""
@@ -95,6 +101,7 @@ class Scheduler:
             with self._lock:
                 customer.calls.append(call)
                 self.renew(customer)
+                self._lock.notify_all()
             try:
                 return call.future.result()
             except BrokenExecutor:
@@ -149,12 +156,12 @@ class Scheduler:
         return {run for run in self._fronts() if run.station is station}
 
     def _next_turn(self, station: Station) -> Turn | None:
-        taken = sum(limits.footprint(run.spec) for run in self._residents(station))
+        taken = sum(run.footprint for run in self._residents(station))
 
         def is_for_here(job: Run | Call) -> bool:
             if isinstance(job, Call) or job.station is station:
                 return True
-            fits = taken + limits.footprint(job.spec) <= limits.WORKER_STORE_BYTES
+            fits = taken + job.footprint <= limits.WORKER_STORE_BYTES
             return job.station is None and fits
 
         waiting = sorted(filter(None, (each.turn for each in self._customers)), key=_place)
@@ -177,10 +184,12 @@ class Scheduler:
                 turn.job.busy, turn.job.station = True, station
             else:
                 turn.customer.calls.popleft()
-            return turn
+            # Handing out a turn takes longer the busier the server is, so a crowd gets longer ones.
+            stretch = min(max(1, len(self._fronts()) / CROWD), LONGEST_STRETCH)
+            return turn._replace(seconds=stretch * SLICE_SECONDS)
 
     def end_turn(self, turn: Turn, seconds: float, error: Exception | None) -> None:
-        customer, job = turn
+        customer, job = turn.customer, turn.job
         with self._lock:
             if error:
                 self._report(job, error)

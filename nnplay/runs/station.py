@@ -11,7 +11,6 @@ from nnplay.runs.process import WORKER_BYTES, WorkerProcess
 from nnplay.runs.run import FIRST_PICTURE_FRAMES, Call, Run, Turn
 from nnplay.scratch.activations import ACTIVATIONS
 
-SLICE_SECONDS = 0.06
 QUIET_SECONDS = 0.3  # before an idle worker traces a graph that is likely to be wanted
 LULL_SECONDS, OVERDRAFT = 20, 1.12
 WARM_UPS = (
@@ -78,18 +77,18 @@ class Station:
     def _work(self, turn: Turn) -> None:
         started, failure = time.monotonic(), None
         try:
-            self._do(turn.job)
+            self._do(turn.job, turn.seconds)
         except Exception as error:
             failure = error
         self.queue.end_turn(turn, time.monotonic() - started, failure)
         if isinstance(failure, BrokenExecutor):
             raise failure
 
-    def _do(self, job: Run | Call) -> None:
+    def _do(self, job: Run | Call, seconds: float) -> None:
         if isinstance(job, Call):
             job.future.set_result(self.process.call(job.function, *job.arguments))
             return
         have = len(job.recording.frames)
         until = FIRST_PICTURE_FRAMES if have < FIRST_PICTURE_FRAMES else None
         advance = "nnplay.engine.worker:advance"
-        job.add(self.process.call(advance, job.spec, have, SLICE_SECONDS, until))
+        job.add(self.process.call(advance, job.spec, have, seconds, until))

@@ -6,8 +6,10 @@
 import hashlib
 import json
 import math
+import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -29,10 +31,12 @@ LOADER = (STATIC / "loader.js").read_text(encoding="utf-8")
 FIRST_FRAMES = 4  # few, so that the first picture is not held up
 BATCH_SECONDS = 0.06  # of drawing; more as the browser has more to play meanwhile
 BATCH_SECONDS_PER_FRAME, BATCH_FRAMES = 0.004, 80
-WAIT_SECONDS = 0.3  # that an answer waits for news, so that the browser need not keep asking
-CROWD, CROWDED_WAIT_SECONDS = 4, 1.5  # every answer takes time from a busy server
+# An answer waits for news, so that the browser need not keep asking; longer on a busy server.
+WAIT_SECONDS, WAIT_SECONDS_PER_RUN, LONGEST_WAIT = 0.3, 0.2, 4
 
 OnEvent = Callable[[Json], None]
+# Threads that draw at once only get in each other's way. A first picture need not queue.
+_drawing = threading.Lock()
 
 
 @st.cache_resource(show_spinner=False)
@@ -123,9 +127,9 @@ def _outcome(run: Run) -> Json:
 def keep_training(runs: Sequence[Run], frames: float = math.inf) -> None:
     workers, customer = scheduler.shared(), visitor().customer
     workers.renew(customer)
-    crowded = workers.others_waiting(customer) >= CROWD
+    seconds = WAIT_SECONDS + WAIT_SECONDS_PER_RUN * workers.others_waiting(customer)
     for run in [run for run in runs if not run.ended][:1]:
-        run.wait(frames, CROWDED_WAIT_SECONDS if crowded else WAIT_SECONDS)
+        run.wait(frames, min(seconds, LONGEST_WAIT))
 
 
 def follow(bench: Bench) -> None:
@@ -143,12 +147,14 @@ def follow_runs(key: str, runs: Sequence[Run]) -> None:
 
 
 def _batch(scene: Scene, indices: range, least: int) -> list[Json]:
+    """By this thread's own time: on a busy server, smaller batches would only add requests."""
     batch: list[Json] = []
-    deadline = time.monotonic() + BATCH_SECONDS + BATCH_SECONDS_PER_FRAME * indices.start
-    for index in indices:
-        if len(batch) >= least and time.monotonic() > deadline:
-            break
-        batch.append(scene.frame(index))
+    deadline = time.thread_time() + BATCH_SECONDS + BATCH_SECONDS_PER_FRAME * indices.start
+    with _drawing if indices.start and indices else nullcontext():
+        for index in indices:
+            if len(batch) >= least and time.thread_time() > deadline:
+                break
+            batch.append(scene.frame(index))
     return batch
 
 

@@ -4,7 +4,7 @@ import "./canvas.js";
 import { PANELS, element } from "./panels.js";
 
 const FRAMES_PER_SECOND = 40;
-const RETRY_MILLISECONDS = 3000; // a request is lost if the connection drops
+const RETRY_MILLISECONDS = 6000; // a request is lost if the connection drops
 const players = new Map();
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
