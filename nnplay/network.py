@@ -1,7 +1,6 @@
 """The network that a spec describes, and the weights it starts from."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from math import prod, sqrt
 
 import numpy as np
@@ -13,10 +12,10 @@ from nnplay.errors import InputError
 from nnplay.layers import Layer, Weights
 from nnplay.scratch.backpropagation import Trace
 from nnplay.scratch.costs import Head
-from nnplay.spec import Edit, Spec
+from nnplay.spec import Edit, Spec, once_per_spec
 
 
-@lru_cache(maxsize=256)
+@once_per_spec
 def head_of(spec: Spec) -> Head:
     if spec.kind != "xor":
         return Head(10, spec.output, spec.loss)
@@ -26,7 +25,7 @@ def head_of(spec: Spec) -> Head:
     return Head(1, spec.output, spec.loss) if classes == 2 else Head(classes, "softmax", spec.loss)
 
 
-@lru_cache(maxsize=256)
+@once_per_spec
 def layers_of(spec: Spec) -> tuple[Layer, ...]:
     layers = _convolution_blocks(spec) if spec.kind == "cnn" else []
     if layers:

@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from nnplay.data.examples import training_count
-from nnplay.spec import Edit, Segment, Spec
+from nnplay.spec import Edit, Segment, Spec, once_per_spec
 
 WARM_UP_SHARE = 0.25
 # XLA makes dense steps several times faster, but compiling costs as much as thousands of steps.
@@ -65,7 +64,7 @@ def rates(spec: Spec, segment: Segment, steps: np.ndarray) -> np.ndarray:
     return np.full(len(steps), segment.rate)
 
 
-@lru_cache(maxsize=256)
+@once_per_spec
 def marks(spec: Spec) -> tuple[Mark, ...]:
     """A bounded number of moments, closer together early, when most changes."""
     found = [Mark(0, 0)]

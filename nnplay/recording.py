@@ -94,6 +94,8 @@ class Recording:
     def size(self) -> int:
         """In bytes."""
         arrays = [array for frame in self.frames for array in frame.arrays.values()]
+        if self.spec.table:
+            arrays += [self.spec.table.xy, self.spec.table.targets]
         if self.result:
             arrays += [*self.result.weights, self.result.test_scores]
         return sum(array.nbytes for array in arrays)

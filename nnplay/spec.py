@@ -5,9 +5,11 @@ change. What a page opens with is a preset (presets.py).
 """
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 from nnplay.data.mnist import TRAINING_IMAGES
 from nnplay.data.planar import FEATURES, GATES, REACH, SHAPES
@@ -21,6 +23,7 @@ MAX_SEGMENTS = 40
 MAX_PAINTED = 300
 MAX_WEIGHT = 1000
 PLANE, DIGITS, CNN = ("xor",), ("mlp", "cnn"), ("cnn",)
+Value = TypeVar("Value")
 
 # fmt: off
 RATES = (
@@ -223,6 +226,19 @@ class Spec:
 SETTINGS: dict[str, Setting] = {
     each.name: each.metadata["setting"] for each in fields(Spec) if each.metadata
 }
+
+
+def once_per_spec(compute: Callable[[Spec], Value]) -> Callable[[Spec], Value]:
+    """A cache that lets go when the spec is gone. A spec may hold a visitor's large table."""
+    known: WeakKeyDictionary[Spec, Value] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def lookup(spec: Spec) -> Value:
+        if (value := known.get(spec)) is None:
+            value = known[spec] = compute(spec)
+        return value
+
+    return lookup
 
 
 def settings_of(kind: str) -> dict[str, Setting]:

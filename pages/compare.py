@@ -8,7 +8,7 @@ from nnplay.export.sheets import curves_csv, rows_csv
 from nnplay.presets import OPENS_WITH, preset
 from nnplay.spec import SETTINGS, Spec
 from nnplay.ui import address, comparison, words
-from nnplay.ui.controls import bound
+from nnplay.ui.binding import bound
 from nnplay.ui.share import share
 from nnplay.ui.visitor import visitor
 

@@ -1,4 +1,6 @@
+import gc
 import random
+import weakref
 from urllib.parse import parse_qsl
 
 import plotly.graph_objects as go
@@ -7,6 +9,7 @@ import pytest
 from nnplay import comparisons, links, plan
 from nnplay.export.saved import save
 from nnplay.presets import preset
+from nnplay.runs import scheduler
 from nnplay.spec import SETTINGS, settings_of
 from nnplay.ui.views import VIEWS
 from tests.pages import labelled, open_page, players, run, settle
@@ -225,3 +228,15 @@ def test_a_sweep_starts_in_one_click_and_can_be_cancelled():
 def test_a_blank_canvas_predicts_nothing():
     (answer,) = players(open_page("draw"))["reading"]["scene"]["panels"]
     assert (answer["verdict"], sum(answer["shares"])) == ("–", 0)
+
+
+def test_a_long_visit_holds_on_to_none_of_its_earlier_runs(monkeypatch):
+    monkeypatch.setattr(scheduler, "CACHE_BYTES", 0)
+    app, earlier = settle(open_page("xor", steps="5")), []
+    for width in range(9, 17):
+        app.query_params = {"v": "1", "steps": "5", "hidden": str(width), "data_seed": "77"}
+        shown = slot(settle(run(app)), "xor").run
+        assert shown.spec.hidden == (width,)
+        earlier += [weakref.ref(shown), weakref.ref(shown.spec)]
+    gc.collect()
+    assert [each() for each in earlier[:10]] == [None] * 10

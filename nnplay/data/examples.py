@@ -112,7 +112,7 @@ def plane(spec: Spec) -> Plane:
     return _plane(*(getattr(spec, name) for name in PLANE_SETTINGS))
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=16)
 def _plane(*settings: Any) -> Plane:
     spec = Spec(**dict(zip(PLANE_SETTINGS, settings, strict=True)))
     random = np.random.default_rng(spec.data_seed)

@@ -22,7 +22,7 @@ def grid_inputs(spec: Spec, side: int) -> np.ndarray:
     return _grid_inputs(examples.plane(spec), spec.features, side)
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=16)
 def _grid_inputs(plane: Plane, features: tuple[str, ...], side: int) -> np.ndarray:
     return plane.inputs(plane.grid(side), features)
 

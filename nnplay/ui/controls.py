@@ -1,9 +1,6 @@
 """Widgets for settings. The spec is the truth: each widget is set from it, and changes it."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from collections.abc import Iterable
 
 import streamlit as st
 
@@ -14,42 +11,10 @@ from nnplay.presets import PRESETS, preset, preset_name
 from nnplay.spec import SETTINGS, Spec
 from nnplay.ui import player
 from nnplay.ui.bench import Bench
+from nnplay.ui.binding import bound
 
 MAIN_SLIDERS = ("hidden", "activation", "rate")
 NEW_LAYER_WIDTH = {"xor": 4, "mlp": 100, "cnn": 128}
-
-
-@dataclass
-class _Tie:
-    key: str
-    heard: Any  # the widget's value, as far as it has been acted on
-    renewals: int = 0
-
-
-def bound(name: str, value: Any, changed: Callable[[Any], None]) -> dict[str, Any]:
-    """Arguments that tie a widget to a value kept elsewhere."""
-    state = st.session_state
-    tie = state.setdefault("ties", {}).setdefault(name, _Tie(name, value))
-
-    def hear(key: str) -> None:
-        if key == tie.key:
-            new = state[key]
-            changed(new)
-            tie.heard = new
-
-    if tie.key in state and state[tie.key] != value:
-        # A script run that is overtaken by the next loses its callbacks, and a last move with them.
-        if state[tie.key] != tie.heard:
-            hear(tie.key)
-            st.rerun()
-        # Requests under way still carry the old value, which would pass for a move back to it.
-        # So a new widget takes this one's place.
-        tie.renewals += 1
-        tie.key = f"{tie.renewals}-{name}"
-    if tie.key not in state:
-        state[tie.key] = value
-    tie.heard = value
-    return {"key": tie.key, "on_change": partial(hear, tie.key)}
 
 
 def presets(bench: Bench) -> None:

@@ -22,6 +22,7 @@ from nnplay.reading.pictures import open_picture
 from nnplay.recording import Recording
 from nnplay.ui import comparison, controls, drawing, player, reading, views, words
 from nnplay.ui.bench import Bench
+from nnplay.ui.binding import bound
 from nnplay.ui.lesson_place import SLOTS, Place
 from nnplay.ui.views.plane import survey
 
@@ -121,7 +122,7 @@ def _parabola(step: Step, room: Room) -> Sequence[Any] | None:
         parabola.OWN_RATES,
         format_func="{:g}".format,
         help="Each step moves the weight by this times the slope.",
-        **controls.bound("lesson-rate", place.rate, place.set_rate),
+        **bound("lesson-rate", place.rate, place.set_rate),
     )
     panels = plane_stills.parabola(parabola.START, parabola.paths(place.rate))
     with room.stage:

@@ -15,7 +15,8 @@ from nnplay.presets import with_dataset, with_table
 from nnplay.spec import SETTINGS, Spec
 from nnplay.ui import words
 from nnplay.ui.bench import Bench
-from nnplay.ui.controls import bound, several
+from nnplay.ui.binding import bound
+from nnplay.ui.controls import several
 
 ERASER_REACH = 0.15
 CLASS_SIGNS = "●■◆▲▼★✚✖⬟⧗"

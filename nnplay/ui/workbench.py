@@ -12,6 +12,7 @@ from nnplay.presets import OPENS_WITH, preset
 from nnplay.spec import settings_of
 from nnplay.ui import address, comparison, controls, views, words
 from nnplay.ui.bench import Bench
+from nnplay.ui.binding import bound
 from nnplay.ui.share import share
 
 
@@ -51,7 +52,7 @@ class Workbench(Bench):
             if slot.complaint:
                 words.error(slot.complaint)
         if "views" not in self.visitor.hidden_controls:
-            tie = controls.bound(self.key("view"), slot.view, self._open_view)
+            tie = bound(self.key("view"), slot.view, self._open_view)
             st.segmented_control(
                 "View",
                 choices,

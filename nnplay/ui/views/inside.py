@@ -15,7 +15,7 @@ from nnplay.network import Model
 from nnplay.scratch.backpropagation import Trace
 from nnplay.ui import player
 from nnplay.ui.bench import Bench
-from nnplay.ui.controls import bound
+from nnplay.ui.binding import bound
 
 
 def chosen_digit(bench: Bench) -> np.ndarray:

@@ -11,7 +11,7 @@ from nnplay.network import edit_place
 from nnplay.spec import MAX_WEIGHT, RATES, Edit, Spec
 from nnplay.ui import player
 from nnplay.ui.bench import Bench
-from nnplay.ui.controls import bound
+from nnplay.ui.binding import bound
 
 STEP, CARRY_ON = "Step", "Carry on from here"
 Place = tuple[int, int, int]  # layer, source and node, as in an Edit
