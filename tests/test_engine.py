@@ -241,12 +241,12 @@ def test_a_recording_does_not_grow_with_its_run(few_test_images):
         ("xor?v=1", 0.0029058),
         ("xor?v=1&dataset=moons&dropout=0.2&steps=2500", 0.219636),
         ("mlp?v=1&hidden=128&activation=tanh&init=glorot&rate=0.1&steps=500&dropout=0.3", 0.666764),
-        ("mlp?v=1&hidden=16&init=glorot&steps=700&images=5000", 0.681672),
-        ("mlp?v=1&hidden=16&init=glorot&steps=100&augment=1", 2.02185),
+        ("mlp?v=1&hidden=16&init=glorot&rate=0.1&steps=700&images=5000", 1.28588),
+        ("mlp?v=1&hidden=16&init=glorot&rate=0.1&steps=100&augment=1", 3.01439),
     ],
 )
 def test_a_version_1_link_keeps_its_numbers(link, cost):
     """The held-out costs are those of the first release."""
     trainer = Trainer(links.from_text(link))
     trainer.advance(60, until_frames=len(plan.marks(trainer.spec)))
-    assert trainer.recording.frames[-1].held_cost == pytest.approx(cost, rel=2e-3)
+    assert trainer.recording.frames[-1].held_cost == pytest.approx(cost, rel=2e-4)

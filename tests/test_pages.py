@@ -231,7 +231,7 @@ def test_a_blank_canvas_predicts_nothing():
 
 
 def test_a_long_visit_holds_on_to_none_of_its_earlier_runs(monkeypatch):
-    monkeypatch.setattr(scheduler, "CACHE_BYTES", 0)
+    monkeypatch.setattr(scheduler, "CACHE_BYTES", scheduler.PICTURE_BYTES)
     app, earlier = settle(open_page("xor", steps="5")), []
     for width in range(9, 17):
         app.query_params = {"v": "1", "steps": "5", "hidden": str(width), "data_seed": "77"}
