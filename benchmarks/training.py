@@ -42,13 +42,20 @@ ONEDNN = {"TF_ENABLE_ONEDNN_OPTS": "1"}
 QUIET = {"TF_CPP_MIN_LOG_LEVEL": "3", "CUDA_VISIBLE_DEVICES": "-1"}
 # For the tuned peers: glibc keeps freed memory, so that a step does not fault its pages in anew.
 KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
-FIT, FIT_WITH_ONEDNN = "Keras fit", "Keras fit with oneDNN"
+# JAX shares our compiler, so it gets our way to make a tiny loop one piece of machine code too.
+FUSED_LOOP = {
+    "XLA_FLAGS": "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=100000 "
+    "--xla_cpu_experimental_ynn_fusion_type="
+}
+FIT, FIT_WITH_ONEDNN, FUSED_JAX = "Keras fit", "Keras fit with oneDNN", "JAX with a fused loop"
+ONLY_FOR = {FIT_WITH_ONEDNN: "cnn", FUSED_JAX: "xor"}
 PEERS = {  # the library, the function, and its environment
     FIT: ("keras", "keras_fit:throughput", {}),
     FIT_WITH_ONEDNN: ("keras", "keras_fit:throughput", ONEDNN),
     "Keras at its best": ("keras", "keras_fit:best_throughput", ONEDNN | KEEP_MEMORY),
     "PyTorch tuned": ("torch", "torch_tuned:throughput", KEEP_MEMORY),
     "JAX": ("jax", "jax_scan:throughput", KEEP_MEMORY),
+    FUSED_JAX: ("jax", "jax_scan:throughput", KEEP_MEMORY | FUSED_LOOP),
 }
 CHECKS = {  # test accuracy in percent in PyTorch or NumPy, and the points that we may be off
     "mlp-tanh": (91.6, 91.6, 1),
@@ -97,7 +104,7 @@ def throughput(options: argparse.Namespace) -> None:
         return f"{rate:,.0f}/s, {rate * operations(specs[name]) / matmul:.2%} of matmul"
 
     def measure(who: str, function: str, environment: dict[str, str]) -> dict[str, float]:
-        names = [name for name in specs if who != FIT_WITH_ONEDNN or specs[name].kind == "cnn"]
+        names = [name for name in specs if ONLY_FOR.get(who) in (None, specs[name].kind)]
         found = apart(function, *((specs[name],) for name in names), environment=environment)
         for name, rate in zip(names, found, strict=True):
             row(f"{name}, batch {specs[name].batch}: {who}", in_words(name, rate))

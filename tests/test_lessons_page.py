@@ -56,7 +56,7 @@ def test_the_parabolas_rate_travels():
 
 def test_hidden_controls_stay_hidden():
     app = open_page("lessons", lesson="convolution", step="2", answer="0", hide="padding")
-    assert [box.label for box in app.selectbox] == ["Pooling"] and "<b>5×5×32</b>" in prose(app)
+    assert [box.label for box in app.selectbox] == ["Pooling"] and "<b>5×5×24</b>" in prose(app)
 
 
 @pytest.mark.parametrize(

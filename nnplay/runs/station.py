@@ -6,6 +6,8 @@ import time
 from concurrent.futures import BrokenExecutor
 from typing import Protocol
 
+from loky.process_executor import ShutdownExecutorError
+
 from nnplay.presets import OPENS_WITH, preset
 from nnplay.runs.process import WORKER_BYTES, WorkerProcess
 from nnplay.runs.run import FIRST_PICTURE_FRAMES, Call, Run, Turn
@@ -49,7 +51,7 @@ class Station:
                 self.ready = True
                 self._serve_until_bloated()
             except Exception as error:
-                if self.queue.closed or not threading.main_thread().is_alive():
+                if self.queue.closed or isinstance(error, ShutdownExecutorError):  # Python exits
                     return
                 log.warning("Replacing a worker: %r", error)
                 time.sleep(0.2)
