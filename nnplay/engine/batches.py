@@ -11,8 +11,8 @@ from nnplay.network import dropout_positions, head_of, layers_of
 from nnplay.spec import Spec
 
 BLOCK_BYTES = 3_000_000
-MAX_BLOCK_STEPS = 512
-PLAIN_EXAMPLE_BYTES = 150  # its row and its target, while they are being made
+MAX_BLOCK_STEPS, MAX_RANDOM_BLOCK_STEPS = 2048, 512
+INDEX_BYTES = 150  # an example's row number and target, while they are being made
 SHUFFLED_AT_ONCE = 4096  # a tiny data set shuffles many epochs in one call
 ORDER, DROPOUT, AUGMENTATION = range(1, 4)  # separate streams of random numbers
 
@@ -34,12 +34,17 @@ class Batches:
         self.size = plan.batch_size(spec)
         self.dropped_widths = [layers_of(spec)[at].units for at in dropout_positions(spec)]
         self.plain = spec.kind != "xor" and not (spec.augment or spec.shuffle_pixels)
-        # Dropout and augmentation are drawn a block at a time, so links rely on their blocks' size.
-        example_bytes = self.x[0].nbytes * (8 if spec.augment else 1) + 4 * sum(self.dropped_widths)
-        example_bytes = PLAIN_EXAMPLE_BYTES if self.plain and not spec.dropout else example_bytes
-        self.block_steps = int(
-            np.clip(BLOCK_BYTES // (self.size * example_bytes), 1, MAX_BLOCK_STEPS)
-        )
+        self.block_steps = self._block_steps()
+
+    def _block_steps(self) -> int:
+        spec = self.spec
+        if spec.dropout or spec.augment:
+            # These are drawn a block at a time, so the numbers behind a link rely on this size.
+            each = self.x[0].nbytes * (8 if spec.augment else 1) + 4 * sum(self.dropped_widths)
+            most = MAX_RANDOM_BLOCK_STEPS
+        else:
+            each, most = INDEX_BYTES + (0 if self.plain else self.x[0].nbytes), MAX_BLOCK_STEPS
+        return int(np.clip(BLOCK_BYTES // (self.size * each), 1, most))
 
     def _random(self, stream: int, number: int) -> np.random.Generator:
         # On the plane the seed only picks the weights, so that many seeds can share their batches.

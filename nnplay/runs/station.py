@@ -51,7 +51,8 @@ class Station:
                 self.ready = True
                 self._serve_until_bloated()
             except Exception as error:
-                if self.queue.closed or isinstance(error, ShutdownExecutorError):  # Python exits
+                exiting = not threading.main_thread().is_alive()
+                if self.queue.closed or exiting or isinstance(error, ShutdownExecutorError):
                     return
                 log.warning("Replacing a worker: %r", error)
                 time.sleep(0.2)
