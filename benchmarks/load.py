@@ -11,7 +11,7 @@ rebuilds  memory at the 100th and the 1,000th new architecture
 limits    the stated limits, under a memory cap
 
 Websocket visitors' times end when the data arrives; the browser's, when it is drawn.
-Memory is the resident size of the server and its workers, added up.
+Memory is judged by the resident size of the server and its workers, added up.
 """
 
 import argparse
