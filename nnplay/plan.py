@@ -12,7 +12,7 @@ from nnplay.spec import Edit, Segment, Spec, once_per_spec
 WARM_UP_SHARE = 0.25
 # XLA makes dense steps several times faster, but compiling costs as much as thousands of steps.
 # On the plane, networks of about the same width share one compilation.
-COMPILE_FROM_STEPS = {"xor": 2000, "mlp": 5000, "cnn": math.inf}
+COMPILE_FROM_STEPS = {"xor": 2500, "mlp": 5000, "cnn": math.inf}
 FIRST_MARK = 3  # steps until the first picture of real updates, at the most
 
 
