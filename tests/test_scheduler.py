@@ -159,8 +159,23 @@ def test_a_long_run_leaves_its_core_to_short_ones_that_queue_at_another_worker(m
     (long,) = workers.want(greedy, "cnn", [preset("cnn-deep").changed(steps=10_000)])
     (short,) = workers.want(modest, "xor", [XOR])
     long.recording.frames += [None, None]  # past its first picture
-    long.station, short.station = "one", "other"
+    long.station, short.station = workers.stations = ["one", "other"]
     greedy.charge(1)
     assert workers.take_turn(long.station, 0) is None
     assert workers.take_turn(short.station, 0).job is short
     assert workers.take_turn(long.station, 0).job is long
+
+
+def test_a_run_that_left_the_cache_is_not_stranded_when_its_worker_retires(monkeypatch):
+    monkeypatch.setattr(scheduler, "Station", lambda queue: object())
+    monkeypatch.setattr(scheduler, "CACHE_BYTES", scheduler.PICTURE_BYTES)
+    workers, customer = scheduler.Scheduler(), Customer()
+    workers.stations.append(object())
+    retiring, staying = workers.stations
+    (first,) = workers.want(customer, "xor", [XOR])
+    first.recording, first.station = train(XOR), retiring
+    workers.want(Customer(), "xor", [XOR.changed(seed=1)])[0].busy = True  # pushes it out
+    assert not workers.still_needs(retiring)
+    (longer,) = workers.want(customer, "xor", [plan.longer(XOR)])
+    turn = workers.take_turn(staying, 0)
+    assert turn and turn.job is longer

@@ -24,7 +24,7 @@ class Run:
     recording: Recording
     step: int = 0
     seconds: float = 0
-    station: object = None  # the one whose worker holds its weights
+    station: object = None  # the one whose worker holds its weights, unless it has left since
     busy: bool = False
     crashes: int = 0
     name: str = field(default_factory=lambda: secrets.token_hex(6))

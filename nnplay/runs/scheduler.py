@@ -162,7 +162,7 @@ class Scheduler:
             if isinstance(job, Call) or job.station is station:
                 return True
             fits = taken + job.footprint <= limits.WORKER_STORE_BYTES
-            return job.station is None and fits
+            return job.station not in self.stations and fits
 
         waiting = sorted(filter(None, (each.turn for each in self._customers)), key=_place)
         passed_over = False  # whether a run further up waits at another station
@@ -170,7 +170,7 @@ class Scheduler:
             if is_for_here(turn.job):
                 # A long run must not have a core to itself while short ones queue for the other.
                 return None if passed_over and _seconds_to_go(turn.job) == LONGEST else turn
-            passed_over |= isinstance(turn.job, Run) and turn.job.station is not None
+            passed_over |= isinstance(turn.job, Run) and turn.job.station in self.stations
         return None
 
     def take_turn(self, station: Station, patience: float | None) -> Turn | None:
@@ -231,14 +231,11 @@ class Scheduler:
             return True
 
     def still_needs(self, station: Station) -> bool:
-        """Its worker is gone. Any station may take its runs, and only the last is kept."""
+        """Its worker is gone. Only the last station is kept; the others' runs are anyone's."""
         with self._lock:
-            held = [run for each in self._customers for run in each.unfinished]
-            for run in {*self._runs.values(), *held}:
-                run.station = None if run.station is station else run.station
-            self._lock.notify_all()
             if self.stations != [station]:
                 self.stations.remove(station)
+                self._lock.notify_all()
             return station in self.stations
 
 
