@@ -1,6 +1,7 @@
 """Many seeds of a small network, trained at once as one stack of weights."""
 
 import time
+from functools import lru_cache
 
 import numpy as np
 
@@ -35,11 +36,12 @@ def advance(survey: Survey, state: State | None, step: int) -> tuple[State, int]
     totals = np.zeros(3 + len(masks), np.float32)
     deadline, length = time.perf_counter() + SLICE_SECONDS, batches.block_steps
     at_once = max(1, 2000 // (batches.size * len(masks)))
+    block_of = lru_cache(maxsize=1)(batches.block)  # a block lasts for several spans
     while step < plan.total_steps(spec):
         number, first = divmod(step, length)
         span = range(first, min(length, first + at_once, first + plan.total_steps(spec) - step))
         rates = block_rates(spec, 0, number, length)
-        stepper.train(batches.block(number), rates, span, totals, compiled=True)
+        stepper.train(block_of(number), rates, span, totals, compiled=True)
         step += len(span)
         if time.perf_counter() > deadline:
             break

@@ -11,6 +11,7 @@ from nnplay.engine import graph
 from nnplay.engine.library import tf
 from nnplay.engine.structure import structure_of
 from nnplay.layers import Weights
+from nnplay.limits import step_multiplications
 from nnplay.network import Model, head_of, layers_of
 from nnplay.recording import SAMPLE_DIGITS, WATCHED_DIGITS, WATCHED_UNITS, WATCHED_VALUES, Frame
 from nnplay.spec import Spec
@@ -58,8 +59,8 @@ class Recorder:
         if spec.kind != "xor":  # a short run looks at fewer, to spend its time on learning
             seen = plan.segments(spec)[0].steps * plan.batch_size(spec)
             count = int(np.clip(seen // 400, MIN_PROBE, MAX_PROBE))
-            each = sum(layer.multiplications for layer in layers_of(spec))
-            count = min(count, PROBE_MULTIPLICATIONS // each)
+            most = PROBE_MULTIPLICATIONS * plan.batch_size(spec) // step_multiplications(spec)
+            count = min(count, most)
         self.training = Examples(*(array[:count] for array in examples.training(spec)))
         self.held = Examples(*(array[:count] for array in examples.validation(spec)))
 

@@ -149,7 +149,7 @@ class InTensorFlow(Loop):
             filled(np.ones((1, width), np.float32), (1, room))
             for width, room in zip(spec.hidden, roomy.hidden, strict=True)
         ]
-        super().__init__(spec, structure, inner, masks[: len(structure.masked)])
+        super().__init__(spec, structure, inner, masks)
 
     def _plain(self, variable: tf.Variable, shape: tuple[int, ...]) -> np.ndarray:
         array = variable.numpy()
